@@ -1,0 +1,32 @@
+package api
+
+// FormatVersion is the version of the result document.
+const FormatVersion = 1
+
+// Result is the one document that a judging command prints. Sections that do not apply are absent.
+type Result struct {
+	FormatVersion int     `json:"formatVersion"`
+	Verdict       Verdict `json:"verdict"`
+	// Reason is the one sentence that explains the verdict.
+	Reason string `json:"reason,omitempty"`
+	// Interrupted marks a run that a signal cut short.
+	Interrupted bool      `json:"interrupted,omitempty"`
+	Findings    []Finding `json:"findings"`
+}
+
+// NewResult returns a result with no verdict yet.
+func NewResult() *Result {
+	return &Result{FormatVersion: FormatVersion, Findings: []Finding{}}
+}
+
+// Judge raises the verdict to v, unless it is already as bad.
+func (r *Result) Judge(v Verdict, reason string) {
+	if v.Worse(r.Verdict) {
+		r.Verdict, r.Reason = v, reason
+	}
+}
+
+// Add appends a finding that leaves the verdict as it is.
+func (r *Result) Add(findings ...Finding) {
+	r.Findings = append(r.Findings, findings...)
+}

@@ -1,0 +1,75 @@
+// Package cmd turns command lines into options, runs them and prints what they return.
+package cmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/kube"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/report"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/version"
+)
+
+// Execute runs one command line and returns its exit code. Cancelling ctx interrupts it.
+func Execute(ctx context.Context, streams genericiooptions.IOStreams, args []string) int {
+	root := newRoot(streams)
+	root.SetArgs(args)
+	command, err := root.ExecuteContextC(ctx)
+	var judged exitCode
+	switch {
+	case err == nil:
+		return api.ExitOK
+	case errors.As(err, &judged):
+		return int(judged)
+	}
+	interrupted := ctx.Err() != nil
+	if interrupted {
+		err = errors.New("interrupted")
+	}
+	fmt.Fprintln(streams.ErrOut, "error:", report.Plain(err.Error()))
+	printRefusal(streams, command, args, err, interrupted)
+	if interrupted {
+		return api.ExitInterrupted
+	}
+	return api.ExitError
+}
+
+func newRoot(streams genericiooptions.IOStreams) *cobra.Command {
+	root := &cobra.Command{
+		Use:           "scale-sentry",
+		Short:         "Find out whether a workload scales in time and survives losing pods",
+		Annotations:   map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl scale-sentry"},
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetIn(streams.In)
+	root.SetOut(streams.Out)
+	root.SetErr(streams.ErrOut)
+	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see '%s --help'", err, command.CommandPath())
+	})
+	factory := kube.NewFactory()
+	factory.AddFlags(root.PersistentFlags())
+	root.AddCommand(
+		newVersion(streams),
+	)
+	return root
+}
+
+func newVersion(streams genericiooptions.IOStreams) *cobra.Command {
+	return &cobra.Command{
+		Use:     "version",
+		Short:   "Print the plugin's version",
+		Example: "  # Print the version\n  kubectl scale-sentry version",
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			_, err := fmt.Fprintln(streams.Out, version.String())
+			return err
+		},
+	}
+}

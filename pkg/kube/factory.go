@@ -1,0 +1,83 @@
+// Package kube builds API clients and resolves TYPE/NAME the way kubectl does.
+package kube
+
+import (
+	"fmt"
+
+	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/cli-runtime/pkg/resource"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/version"
+)
+
+// The checks before a run are sent together; client-go's default of 5 a second would queue them.
+const (
+	clientQPS   = 50
+	clientBurst = 100
+)
+
+// Factory turns kubectl's connection flags into clients. It reads no kubeconfig until asked for one.
+type Factory struct {
+	flags *genericclioptions.ConfigFlags
+}
+
+// NewFactory returns a factory with kubectl's defaults.
+func NewFactory() *Factory {
+	flags := genericclioptions.NewConfigFlags(true).WithDeprecatedPasswordFlag().WithDiscoveryBurst(300).WithDiscoveryQPS(clientQPS)
+	return &Factory{flags: flags.WithWrapConfigFn(func(config *rest.Config) *rest.Config {
+		config.UserAgent = "scale-sentry/" + version.String()
+		config.QPS, config.Burst = clientQPS, clientBurst
+		config.WarningHandler = rest.NoWarnings{}
+		return config
+	})}
+}
+
+// AddFlags adds kubectl's connection flags.
+func (f *Factory) AddFlags(set *pflag.FlagSet) { f.flags.AddFlags(set) }
+
+// NewBuilder returns kubectl's resolver of TYPE/NAME arguments.
+func (f *Factory) NewBuilder() *resource.Builder { return resource.NewBuilder(f.flags) }
+
+// Cluster is the way to one cluster.
+type Cluster struct {
+	// Context is the kubeconfig context, or the server's address where there is none.
+	Context   string
+	Namespace string
+	Typed     kubernetes.Interface
+	Dynamic   dynamic.Interface
+	Mapper    meta.RESTMapper
+}
+
+// Connect builds the clients. It sends no request.
+func (f *Factory) Connect() (*Cluster, error) {
+	config, err := f.flags.ToRESTConfig()
+	if err != nil {
+		return nil, fmt.Errorf("read kubeconfig: %w", err)
+	}
+	loader := f.flags.ToRawKubeConfigLoader()
+	cluster := &Cluster{Context: *f.flags.Context}
+	if cluster.Namespace, _, err = loader.Namespace(); err != nil {
+		return nil, fmt.Errorf("read kubeconfig: %w", err)
+	}
+	if cluster.Typed, err = kubernetes.NewForConfig(config); err != nil {
+		return nil, fmt.Errorf("build API client: %w", err)
+	}
+	if cluster.Dynamic, err = dynamic.NewForConfig(config); err != nil {
+		return nil, fmt.Errorf("build API client: %w", err)
+	}
+	if cluster.Mapper, err = f.flags.ToRESTMapper(); err != nil {
+		return nil, fmt.Errorf("build API client: %w", err)
+	}
+	if raw, err := loader.RawConfig(); err == nil && cluster.Context == "" {
+		cluster.Context = raw.CurrentContext
+	}
+	if cluster.Context == "" {
+		cluster.Context = config.Host
+	}
+	return cluster, nil
+}

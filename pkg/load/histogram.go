@@ -1,0 +1,42 @@
+package load
+
+import (
+	"fmt"
+	"time"
+
+	hdrhistogram "github.com/HdrHistogram/hdrhistogram-go"
+)
+
+// Histogram is an HdrHistogram of microseconds in its standard compressed text form.
+// The empty string holds no values.
+type Histogram string
+
+// NewHistogram returns an empty histogram of microseconds, up to an hour, to three digits.
+func NewHistogram() *hdrhistogram.Histogram {
+	return hdrhistogram.New(1, time.Hour.Microseconds(), 3)
+}
+
+// EncodeHistogram returns the text form of h.
+func EncodeHistogram(h *hdrhistogram.Histogram) (Histogram, error) {
+	if h.TotalCount() == 0 {
+		return "", nil
+	}
+	text, err := h.Encode(hdrhistogram.V2CompressedEncodingCookieBase)
+	if err != nil {
+		return "", fmt.Errorf("encode histogram: %w", err)
+	}
+	return Histogram(text), nil
+}
+
+// AddTo adds the values of h to sum, which NewHistogram made.
+func (h Histogram) AddTo(sum *hdrhistogram.Histogram) error {
+	if h == "" {
+		return nil
+	}
+	decoded, err := hdrhistogram.Decode([]byte(h))
+	if err != nil {
+		return fmt.Errorf("decode histogram: %w", err)
+	}
+	sum.Merge(decoded)
+	return nil
+}

@@ -1,0 +1,104 @@
+package load
+
+import "time"
+
+// FailureTick is the resolution to which failures are timed.
+const FailureTick = 100 * time.Millisecond
+
+// Interval is what the engine reports once a second, and once more at its end.
+// Times count from the moment that the first request was due.
+type Interval struct {
+	// End is when the interval ended. It began at the End of the one before.
+	End time.Duration `json:"end"`
+	// Totals and Warmup are running totals, so a lost interval loses no count.
+	// A request belongs to the warm-up if it was due during it.
+	Totals   Counts `json:"totals"`
+	Warmup   Counts `json:"warmup,omitzero"`
+	InFlight int64  `json:"inFlight,omitempty"`
+	// Latency is of the requests outside the warm-up that ended in this interval, failed ones
+	// included, each counted from its due time.
+	Latency Histogram `json:"latency,omitempty"`
+	// Lateness is the generator's own delay in starting those requests.
+	Lateness Histogram `json:"lateness,omitempty"`
+	// Failures are those of this interval, outside the warm-up.
+	Failures []Failure `json:"failures,omitempty"`
+	// Limits says what held the generator itself back in this interval.
+	Limits []Limit `json:"limits,omitempty"`
+}
+
+// Counts are of requests whose fate is known. Each one is in exactly one of the three.
+type Counts struct {
+	Succeeded int64 `json:"succeeded"`
+	Failed    int64 `json:"failed"`
+	Unsent    int64 `json:"unsent"`
+}
+
+// Scheduled is the number of requests counted.
+func (c Counts) Scheduled() int64 { return c.Succeeded + c.Failed + c.Unsent }
+
+// Plus adds two counts.
+func (c Counts) Plus(other Counts) Counts {
+	c.Succeeded += other.Succeeded
+	c.Failed += other.Failed
+	c.Unsent += other.Unsent
+	return c
+}
+
+// FailureClass is the way in which a request failed.
+type FailureClass string
+
+// The failure classes.
+const (
+	Refused     FailureClass = "refused"
+	Reset       FailureClass = "reset"
+	Timeout     FailureClass = "timeout"
+	TLSFailed   FailureClass = "tls"
+	Unreachable FailureClass = "unreachable"
+	DNSFailed   FailureClass = "dns"
+	Malformed   FailureClass = "protocol"
+	Status      FailureClass = "status"
+	GRPCStatus  FailureClass = "grpc"
+)
+
+// Failure counts the requests that failed in one way within one FailureTick.
+type Failure struct {
+	At    time.Duration `json:"at"`
+	Class FailureClass  `json:"class"`
+	// Code is the HTTP status or the gRPC code.
+	Code  int   `json:"code,omitempty"`
+	Count int64 `json:"count"`
+}
+
+// LimitCause is a resource of the generator that ran short.
+type LimitCause string
+
+// The causes.
+const (
+	LimitCPU         LimitCause = "cpu"
+	LimitPorts       LimitCause = "ports"
+	LimitFiles       LimitCause = "files"
+	LimitMemory      LimitCause = "memory"
+	LimitConcurrency LimitCause = "concurrency"
+)
+
+// Limit counts the requests that one cause left unsent or made late.
+type Limit struct {
+	Cause LimitCause `json:"cause"`
+	Count int64      `json:"count"`
+}
+
+// Trial is the outcome of the one request that is sent before any load.
+type Trial struct {
+	// Class is empty if the request succeeded.
+	Class FailureClass `json:"class,omitempty"`
+	// Code is the HTTP status or the gRPC code, if a reply came.
+	Code int `json:"code,omitempty"`
+	// Connected tells a reply that never came from a connection that was never made.
+	Connected bool `json:"connected,omitempty"`
+	// Detail is the transport's own error. It holds nothing of the request's headers or query.
+	Detail string `json:"detail,omitempty"`
+	// Location is where a redirect pointed, without its credentials and query.
+	Location string `json:"location,omitempty"`
+	// Latency leaves out the time taken to connect.
+	Latency time.Duration `json:"latency"`
+}

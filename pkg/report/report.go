@@ -1,0 +1,44 @@
+// Package report writes a result in the formats that users ask for.
+package report
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
+)
+
+// Format is a value of --output.
+type Format string
+
+// The formats that every judging command has.
+const (
+	Table Format = "table"
+	JSON  Format = "json"
+	YAML  Format = "yaml"
+)
+
+// Write prints the result.
+func Write(w io.Writer, format Format, result *api.Result) error {
+	switch format {
+	case Table:
+		return writeTerminal(w, result)
+	case JSON:
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", "  ")
+		encoder.SetEscapeHTML(false)
+		return encoder.Encode(result)
+	case YAML:
+		document, err := yaml.Marshal(result)
+		if err != nil {
+			return err
+		}
+		_, err = w.Write(document)
+		return err
+	default:
+		return fmt.Errorf("unknown format %q", format)
+	}
+}

@@ -1,0 +1,51 @@
+package report
+
+import (
+	"io"
+
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
+)
+
+func writeTerminal(w io.Writer, result *api.Result) error {
+	page := newPage(w)
+	page.verdict(result)
+	page.findings(result.Findings)
+	return page.flush()
+}
+
+func (p *page) findings(findings []api.Finding) {
+	for _, finding := range findings {
+		p.blank()
+		p.line(p.paint(severityColour(finding.Severity), string(finding.Severity)) + "  " +
+			p.paint(bold, Plain(string(finding.Code))) + "  " + Plain(finding.Object))
+		p.wrapped("  ", finding.Message)
+		p.fix(finding.Fix)
+	}
+}
+
+func (p *page) verdict(result *api.Result) {
+	label := Plain(string(result.Verdict)) + ": "
+	p.hanging(p.paint(verdictColour(result.Verdict), label), len(label), result.Reason)
+}
+
+func verdictColour(verdict api.Verdict) style {
+	switch verdict {
+	case api.Pass:
+		return green
+	case api.Warn, api.Inconclusive:
+		return yellow
+	default:
+		return red
+	}
+}
+
+func severityColour(severity api.Severity) style {
+	switch severity {
+	case api.Critical:
+		return red
+	case api.Warning:
+		return yellow
+	default:
+		return bold
+	}
+}
