@@ -36,6 +36,9 @@ type Finding struct {
 	Message string `json:"message"`
 	// Fix is something to paste.
 	Fix string `json:"fix,omitempty"`
+	// File and Line say where the object begins, when it was read from a file.
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
 }
 
 // ObjectRef names a Kubernetes object.
