@@ -15,6 +15,8 @@ type Interval struct {
 	Totals   Counts `json:"totals"`
 	Warmup   Counts `json:"warmup,omitzero"`
 	InFlight int64  `json:"inFlight,omitempty"`
+	// Activity is a running total too, and includes the warm-up.
+	Activity Activity `json:"activity,omitzero"`
 	// Latency is of the requests outside the warm-up that ended in this interval, failed ones
 	// included, each counted from its due time.
 	Latency Histogram `json:"latency,omitempty"`
@@ -44,6 +46,26 @@ func (c Counts) Plus(other Counts) Counts {
 	return c
 }
 
+// Activity counts what the engine did on the way to its Counts.
+type Activity struct {
+	// Connections is how many were opened.
+	Connections int64 `json:"connections,omitempty"`
+	// Resent counts the times that a request went out again because the server had provably
+	// not processed it.
+	Resent int64 `json:"resent,omitempty"`
+	// Queued counts the requests that waited for a ceiling on connections, concurrency or memory.
+	// The wait is part of their latency.
+	Queued int64 `json:"queued,omitempty"`
+}
+
+// Plus adds two totals.
+func (a Activity) Plus(other Activity) Activity {
+	a.Connections += other.Connections
+	a.Resent += other.Resent
+	a.Queued += other.Queued
+	return a
+}
+
 // FailureClass is the way in which a request failed.
 type FailureClass string
 
@@ -58,6 +80,8 @@ const (
 	Malformed   FailureClass = "protocol"
 	Status      FailureClass = "status"
 	GRPCStatus  FailureClass = "grpc"
+	// NotServing is a gRPC health check that was answered with anything but SERVING.
+	NotServing FailureClass = "not-serving"
 )
 
 // Failure counts the requests that failed in one way within one FailureTick.
@@ -80,6 +104,9 @@ const (
 	LimitMemory      LimitCause = "memory"
 	LimitConcurrency LimitCause = "concurrency"
 )
+
+// LateAfter is how long the generator may delay a request before that counts as a LimitCPU.
+const LateAfter = 50 * time.Millisecond
 
 // Limit counts the requests that one cause left unsent or made late.
 type Limit struct {

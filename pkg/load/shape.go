@@ -23,6 +23,9 @@ type Shape struct {
 	Warmup   time.Duration `json:"warmup,omitempty"`
 	Duration time.Duration `json:"duration"`
 
+	// ClosedLoop sends each request as soon as another has ended, and ignores RPS.
+	ClosedLoop bool `json:"closedLoop,omitempty"`
+
 	// Seed fixes the arrivals of Poisson.
 	Seed uint64 `json:"seed,omitempty"`
 	// EndRPS is where a Ramp ends.

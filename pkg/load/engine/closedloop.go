@@ -1,0 +1,40 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load/pace"
+)
+
+const (
+	// gatherFrom is the least number of requests in flight for which replies are gathered.
+	gatherFrom = 16
+	minGather  = 20 * time.Microsecond
+	maxGather  = tick / 2
+)
+
+// closedLoop is the source whose next request is always due.
+type closedLoop struct {
+	shape load.Shape
+	mix   *pace.Mix
+}
+
+func (c *closedLoop) Next() (pace.Arrival, bool) { return pace.Arrival{Request: c.mix.Next()}, true }
+
+// at makes arrival due now, and reports false once the load is over.
+func (c *closedLoop) at(arrival pace.Arrival, now time.Duration) (pace.Arrival, bool) {
+	arrival.Due, arrival.Warmup = now, now < c.shape.Warmup
+	return arrival, now < c.shape.Warmup+c.shape.Duration
+}
+
+// gather lets replies pile up while the server has plenty to do, so that one wake-up reads many.
+// It waits for a quarter of the time that the oldest request has taken, so the server keeps a queue.
+func (r *run) gather(now time.Duration) {
+	if r.flights.length < gatherFrom {
+		return
+	}
+	if pause := min((now-r.flights.front().started)/4, maxGather); pause >= minGather {
+		r.events.Pause(pause)
+	}
+}

@@ -1,0 +1,120 @@
+// Package engine sends a load and accounts for every request of it. Scheduling, accounting and
+// connection policy are here, once for all protocols, and run on one goroutine.
+package engine
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"fmt"
+	"net/url"
+	"time"
+
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load/h1"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load/loop"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load/pace"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load/wire"
+)
+
+// Engine sends the requests of one Spec. Its methods are called one at a time.
+type Engine struct {
+	spec   load.Spec
+	target *url.URL
+	// tls is nil for an http URL.
+	tls       *tls.Config
+	addresses *addresses
+	// protocol is nil until prepare has succeeded.
+	protocol wire.Protocol
+	newLoop  func() (*loop.Loop, error)
+}
+
+// New checks spec. It does not touch the network.
+func New(spec load.Spec) (*Engine, error) {
+	if err := spec.Validate(); err != nil {
+		return nil, err
+	}
+	target, err := load.ParseURL(spec.URL)
+	if err != nil {
+		return nil, err
+	}
+	engine := &Engine{spec: withDefaults(spec), target: target, newLoop: loop.New}
+	if target.Scheme == "https" {
+		if engine.tls, err = spec.TLS.Config(); err != nil {
+			return nil, err
+		}
+		named := url.URL{Host: authority(target, engine.spec.Requests[0])}
+		engine.tls.ServerName = cmp.Or(engine.tls.ServerName, named.Hostname())
+	}
+	engine.addresses = newAddresses(cmp.Or(spec.Address, hostPort(target)))
+	return engine, nil
+}
+
+func withDefaults(spec load.Spec) load.Spec {
+	spec.Timeout = cmp.Or(spec.Timeout, load.DefaultTimeout)
+	spec.MinConnections = cmp.Or(spec.MinConnections, load.DefaultMinConnections)
+	spec.MemoryBound = cmp.Or(spec.MemoryBound, load.DefaultMemoryBound)
+	spec.Renewal = cmp.Or(spec.Renewal, load.RenewStaggered)
+	spec.Lifetime = cmp.Or(spec.Lifetime, load.DefaultLifetime)
+	if len(spec.Requests) == 0 {
+		spec.Requests = []load.Request{{}}
+	}
+	return spec
+}
+
+// Run sends the load that shape describes; its first request is due at once. It calls report from
+// one goroutine, once a second and once more at the end. Cancelling ctx ends the load early and is
+// no error: the requests in flight are still awaited.
+func (e *Engine) Run(ctx context.Context, shape load.Shape, report func(load.Interval)) error {
+	if err := shape.Validate(); err != nil {
+		return err
+	}
+	if err := e.spec.ValidateWith(shape); err != nil {
+		return err
+	}
+	if failure := e.prepare(ctx); failure.Err != nil {
+		return failure.Err
+	}
+	spec, mix := e.spec, pace.NewMix(e.spec.Requests)
+	var source pace.Source = pace.New(shape, mix)
+	var closed *closedLoop
+	if shape.ClosedLoop {
+		spec.Concurrency = cmp.Or(spec.Concurrency, spec.Connections, load.DefaultClosedLoop)
+		closed = &closedLoop{shape: shape, mix: mix}
+		source = closed
+	}
+	ledger := newLedger(report)
+	run, err := e.newRun(spec, e.protocol, source, ledger)
+	if err != nil {
+		return err
+	}
+	run.closedLoop = closed
+	run.length = shape.Warmup + shape.Duration
+	ledger.start()
+	run.execute(ctx)
+	return ledger.close(run.now(), run.activity)
+}
+
+// Close frees what the engine holds between runs.
+func (e *Engine) Close() { e.addresses.close() }
+
+// prepare builds the protocol. Its outcome has an Err if it could not.
+func (e *Engine) prepare(ctx context.Context) wire.Outcome {
+	if e.protocol != nil {
+		return wire.Outcome{}
+	}
+	requests := make([]wire.Request, len(e.spec.Requests))
+	for i, request := range e.spec.Requests {
+		requests[i] = e.resolve(request)
+	}
+	switch e.spec.Protocol {
+	case load.HTTP1:
+		e.protocol = h1.New(requests, e.tls)
+	default:
+		return wire.Malformed(fmt.Errorf("%s is not supported yet", e.spec.Protocol))
+	}
+	return wire.Outcome{}
+}
+
+// tick is how often due requests are released. Waking up costs more than sending does.
+const tick = time.Millisecond
