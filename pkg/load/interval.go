@@ -82,6 +82,8 @@ const (
 	GRPCStatus  FailureClass = "grpc"
 	// NotServing is a gRPC health check that was answered with anything but SERVING.
 	NotServing FailureClass = "not-serving"
+	// BadRequest is only of a Trial: the gRPC method or message does not fit what reflection found.
+	BadRequest FailureClass = "request"
 )
 
 // Failure counts the requests that failed in one way within one FailureTick.

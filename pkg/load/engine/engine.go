@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load"
-	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load/h1"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load/loop"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load/pace"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load/wire"
@@ -47,6 +46,9 @@ func New(spec load.Spec) (*Engine, error) {
 		engine.tls.ServerName = cmp.Or(engine.tls.ServerName, named.Hostname())
 	}
 	engine.addresses = newAddresses(cmp.Or(spec.Address, hostPort(target)))
+	if err := engine.build(); err != nil {
+		return nil, err
+	}
 	return engine, nil
 }
 
@@ -72,8 +74,8 @@ func (e *Engine) Run(ctx context.Context, shape load.Shape, report func(load.Int
 	if err := e.spec.ValidateWith(shape); err != nil {
 		return err
 	}
-	if failure := e.prepare(ctx); failure.Err != nil {
-		return failure.Err
+	if trial, ok := e.prepare(ctx); !ok {
+		return fmt.Errorf("find the gRPC method: %s", cmp.Or(trial.Detail, string(trial.Class)))
 	}
 	spec, mix := e.spec, pace.NewMix(e.spec.Requests)
 	var source pace.Source = pace.New(shape, mix)
@@ -97,24 +99,6 @@ func (e *Engine) Run(ctx context.Context, shape load.Shape, report func(load.Int
 
 // Close frees what the engine holds between runs.
 func (e *Engine) Close() { e.addresses.close() }
-
-// prepare builds the protocol. Its outcome has an Err if it could not.
-func (e *Engine) prepare(ctx context.Context) wire.Outcome {
-	if e.protocol != nil {
-		return wire.Outcome{}
-	}
-	requests := make([]wire.Request, len(e.spec.Requests))
-	for i, request := range e.spec.Requests {
-		requests[i] = e.resolve(request)
-	}
-	switch e.spec.Protocol {
-	case load.HTTP1:
-		e.protocol = h1.New(requests, e.tls)
-	default:
-		return wire.Malformed(fmt.Errorf("%s is not supported yet", e.spec.Protocol))
-	}
-	return wire.Outcome{}
-}
 
 // tick is how often due requests are released. Waking up costs more than sending does.
 const tick = time.Millisecond

@@ -10,7 +10,7 @@ import (
 )
 
 // maxResends ends the chase after a server that turns a request away again and again.
-const maxResends = 8
+const maxResends = 3
 
 var (
 	errNoConnection = errors.New("no connection was made before the timeout")
@@ -42,8 +42,10 @@ func (f *flight) Request() int { return f.Arrival.Request }
 
 // Finish implements wire.Call.
 func (f *flight) Finish(outcome wire.Outcome) {
-	if outcome.Unprocessed && f.resends < maxResends {
-		f.resends++
+	if outcome.Unprocessed && (outcome.Handover || f.resends < maxResends) {
+		if !outcome.Handover {
+			f.resends++
+		}
 		if f.sent {
 			f.run.activity.Resent++
 		}

@@ -90,6 +90,9 @@ func (l *link) Allow(calls int) {
 	l.update()
 }
 
+// Full implements wire.Owner.
+func (l *link) Full() { l.capacity = 0 }
+
 // Drain implements wire.Owner.
 func (l *link) Drain() {
 	l.retire()
@@ -119,8 +122,8 @@ func (l *link) retire() {
 // update gives the link a turn if it has room, and closes it once it is of no more use.
 func (l *link) update() {
 	switch {
-	case l.load() == 0 && !l.draining && (!l.allowed || l.capacity == 0):
-		// Every flight that waited for it has timed out, or the server takes no more.
+	case l.load() == 0 && !l.draining && !l.allowed:
+		// Every flight that waited for it has timed out.
 		l.retire()
 	case l.load() == 0 && l.draining:
 		l.close()

@@ -15,6 +15,14 @@ import (
 
 const userAgent = "scale-sentry"
 
+func (e *Engine) requests() []wire.Request {
+	requests := make([]wire.Request, len(e.spec.Requests))
+	for i, request := range e.spec.Requests {
+		requests[i] = e.resolve(request)
+	}
+	return requests
+}
+
 // resolve fills in what request leaves to the URL and to defaults.
 func (e *Engine) resolve(request load.Request) wire.Request {
 	resolved := wire.Request{

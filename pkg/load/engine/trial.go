@@ -15,8 +15,8 @@ import (
 
 // Trial sends the first request of the mix, once, on a connection of its own.
 func (e *Engine) Trial(ctx context.Context) load.Trial {
-	if failure := e.prepare(ctx); failure.Err != nil {
-		return describe(failure, failure.Class == load.GRPCStatus || failure.Class == load.Malformed)
+	if trial, ok := e.prepare(ctx); !ok {
+		return trial
 	}
 	return e.sendOne(ctx, e.protocol).trial()
 }
@@ -63,13 +63,9 @@ func (s *single) unsent(_ pace.Arrival, cause load.LimitCause) {
 func (s *single) poll(time.Duration, int, load.Activity) time.Duration { return never }
 
 func (s *single) trial() load.Trial {
-	trial := describe(s.outcome, s.connected)
-	trial.Latency = s.latency
-	return trial
-}
-
-func describe(outcome wire.Outcome, connected bool) load.Trial {
-	trial := load.Trial{Class: outcome.Class, Code: outcome.Code, Connected: connected || errors.Is(outcome.Err, loop.ErrHandshake)}
+	outcome := s.outcome
+	trial := load.Trial{Class: outcome.Class, Code: outcome.Code, Latency: s.latency}
+	trial.Connected = s.connected || errors.Is(outcome.Err, loop.ErrHandshake)
 	if outcome.Err != nil {
 		trial.Detail = outcome.Err.Error()
 	}

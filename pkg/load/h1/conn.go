@@ -1,81 +1,14 @@
-// Package h1 speaks HTTP/1.1.
 package h1
 
 import (
-	"context"
-	"crypto/tls"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"net/http"
 
-	"golang.org/x/net/http/httpguts"
-
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load/loop"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load/wire"
 )
-
-// Protocol holds the requests of a mix as the bytes that are sent.
-type Protocol struct {
-	tls      *tls.Config
-	requests []request
-	heads    *headParser
-}
-
-type request struct {
-	text []byte
-	// bodiless is set if the reply has no body, and last if the connection ends with it.
-	bodiless, last bool
-}
-
-// New returns HTTP/1.1, over TLS if config is not nil.
-func New(requests []wire.Request, config *tls.Config) *Protocol {
-	protocol := &Protocol{heads: newHeadParser()}
-	if config != nil {
-		protocol.tls = config.Clone()
-		protocol.tls.NextProtos = []string{"http/1.1"}
-	}
-	for _, source := range requests {
-		protocol.requests = append(protocol.requests, encode(source))
-	}
-	return protocol
-}
-
-// encode writes the headers as they were given, in their order and letter case, and adds none.
-func encode(source wire.Request) request {
-	encoded := request{bodiless: source.Method == http.MethodHead}
-	text := fmt.Appendf(nil, "%s %s HTTP/1.1\r\nHost: %s\r\n", source.Method, source.Path, source.Authority)
-	for _, header := range source.Headers {
-		text = fmt.Appendf(text, "%s: %s\r\n", header.Name, header.Value)
-		if header.Is("Connection") && httpguts.HeaderValuesContainsToken([]string{header.Value}, "close") {
-			encoded.last = true
-		}
-	}
-	if source.HasLength() {
-		text = fmt.Appendf(text, "Content-Length: %d\r\n", len(source.Body))
-	}
-	encoded.text = append(append(text, "\r\n"...), source.Body...)
-	return encoded
-}
-
-// Traits implements wire.Protocol.
-func (p *Protocol) Traits() wire.Traits {
-	traits := wire.Traits{Streams: 1, ConnBytes: wire.SocketBytes(p.tls != nil)}
-	for _, request := range p.requests {
-		traits.CallBytes = max(traits.CallBytes, int64(len(request.text)))
-	}
-	return traits
-}
-
-// Dial implements wire.Protocol.
-func (p *Protocol) Dial(ctx context.Context, address string) (wire.Conn, error) {
-	socket, err := loop.Dial(ctx, address, p.tls)
-	if err != nil {
-		return nil, err
-	}
-	return &conn{protocol: p, socket: socket}, nil
-}
 
 type conn struct {
 	protocol *Protocol
@@ -104,7 +37,7 @@ func (c *conn) Start(events *loop.Loop, owner wire.Owner) error {
 func (c *conn) Send(call wire.Call) uint32 {
 	request := &c.protocol.requests[call.Request()]
 	c.call, c.unwritten, c.last, c.mark = call, request.text, request.last, c.socket.Mark()
-	c.reply = reply{heads: c.protocol.heads, bodiless: request.bodiless}
+	c.reply = reply{heads: c.protocol.heads, request: &request.Request}
 	c.Writable()
 	return 0
 }

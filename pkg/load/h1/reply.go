@@ -3,7 +3,6 @@ package h1
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"net/http"
 	"strconv"
 
@@ -11,9 +10,8 @@ import (
 )
 
 var (
-	errNotHTTP   = errors.New("the reply is not HTTP/1.1; the port may expect TLS, HTTP/2 or gRPC")
-	errBadChunk  = errors.New("the reply's chunked body is not valid")
-	errLongLines = fmt.Errorf("the reply's headers are longer than %d KiB", wire.MaxReplyHeader>>10)
+	errNotHTTP  = errors.New("the reply is not HTTP/1.1; the port may expect TLS, HTTP/2 or gRPC")
+	errBadChunk = errors.New("the reply's chunked body is not valid")
 )
 
 type state uint8
@@ -31,8 +29,8 @@ const (
 
 // reply follows one reply as its bytes arrive, in pieces of any size, and keeps none of its body.
 type reply struct {
-	heads    *headParser
-	bodiless bool
+	heads   *headParser
+	request *wire.Request
 
 	state state
 	begun bool
@@ -94,7 +92,7 @@ func (r *reply) stateAfterHead() state {
 	switch status := r.head.status; {
 	case status < http.StatusOK:
 		return inHead
-	case r.bodiless, status == http.StatusNoContent, status == http.StatusNotModified, r.head.length == 0:
+	case r.request.Bodiless(status), r.head.length == 0:
 		return complete
 	case r.head.length == chunked:
 		return inChunkSize
@@ -143,7 +141,7 @@ func (r *reply) readLine(data []byte) ([]byte, error) {
 
 func (r *reply) keep(data []byte) error {
 	if r.partial = append(r.partial, data...); len(r.partial) > wire.MaxReplyHeader {
-		return errLongLines
+		return wire.ErrLongHeaders
 	}
 	return nil
 }

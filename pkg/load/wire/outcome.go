@@ -29,9 +29,15 @@ type Outcome struct {
 	Location string
 	// Unprocessed is set when the server provably did not act on the request, so it may go again.
 	Unprocessed bool
+	// Handover is set with Unprocessed when the server served others and then retired the connection
+	// in good order. That is no sign that it would turn the request away again.
+	Handover bool
 	// Limit is set when the generator itself could not send the request.
 	Limit load.LimitCause
 }
+
+// Failed reports whether the call was anything but a success.
+func (o Outcome) Failed() bool { return o.Class != "" || o.Limit != "" }
 
 // Replied is the outcome of a complete HTTP reply.
 func Replied(status int, location string) Outcome {

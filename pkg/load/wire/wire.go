@@ -3,7 +3,9 @@ package wire
 
 import (
 	"context"
+	"crypto/tls"
 	"net"
+	"net/http"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load/loop"
@@ -18,11 +20,26 @@ type Request struct {
 	// Headers hold neither Host nor Content-Length.
 	Headers []load.Header
 	Body    []byte
+	// Streamed leaves the length of Body undeclared.
+	Streamed bool
 }
 
 // HasLength reports whether the request declares the length of its body.
 func (r Request) HasLength() bool {
-	return len(r.Body) > 0 || r.Method == "POST" || r.Method == "PUT" || r.Method == "PATCH"
+	return !r.Streamed && (len(r.Body) > 0 || r.Method == http.MethodPost || r.Method == http.MethodPut || r.Method == http.MethodPatch)
+}
+
+// Bodiless reports whether a reply with status has no body, whatever its headers say.
+func (r *Request) Bodiless(status int) bool {
+	return r.Method == http.MethodHead || status == http.StatusNoContent || status == http.StatusNotModified
+}
+
+// WithALPN returns config, which may be nil, offering only protocol.
+func WithALPN(config *tls.Config, protocol string) *tls.Config {
+	if config = config.Clone(); config != nil {
+		config.NextProtos = []string{protocol}
+	}
+	return config
 }
 
 // Protocol makes connections that can send any request of one mix.
@@ -44,7 +61,7 @@ type Traits struct {
 type Conn interface {
 	RemoteAddr() net.Addr
 	Start(events *loop.Loop, owner Owner) error
-	// Send returns the number by which to cancel the call. It calls neither call nor owner.
+	// Send returns the number by which to cancel the call. It calls nothing back but Owner.Full.
 	Send(call Call) uint32
 	// Cancel gives up on a call, which is then never finished.
 	Cancel(stream uint32)
@@ -56,6 +73,8 @@ type Conn interface {
 type Owner interface {
 	// Allow says how many calls the connection takes at once. Until then, it takes none.
 	Allow(calls int)
+	// Full says that it takes no more calls until the next Allow.
+	Full()
 	// Drain says that it takes no more calls, though it will finish those that it has.
 	Drain()
 	// Lost says that it is over. Calls that it has not finished end with outcome.
