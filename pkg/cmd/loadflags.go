@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load/rpc"
 )
 
 // loadFlags are the flags that validate and load share: what is sent, how, and when.
@@ -112,8 +113,14 @@ func (f *loadFlags) readFiles(spec *load.Spec) (err error) {
 	if _, err := (load.TLS{Cert: spec.TLS.Cert, Key: spec.TLS.Key}).Config(); err != nil {
 		return fmt.Errorf("--target-cert %s: %w", f.cert, err)
 	}
-	if f.descriptors != "" {
-		spec.GRPC.Descriptors, err = readFlagFile("--grpc-descriptors", f.descriptors)
+	if f.descriptors == "" {
+		return nil
 	}
-	return err
+	if spec.GRPC.Descriptors, err = readFlagFile("--grpc-descriptors", f.descriptors); err != nil {
+		return err
+	}
+	if _, err := rpc.ParseSchema(spec.GRPC.Descriptors); err != nil {
+		return fmt.Errorf("--grpc-descriptors %s: %w", f.descriptors, err)
+	}
+	return nil
 }

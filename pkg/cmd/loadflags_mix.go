@@ -9,6 +9,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -16,15 +17,15 @@ import (
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load"
 )
 
-// mixEntry is one request of a --mix file.
-type mixEntry struct {
-	Weight  *float64          `yaml:"weight"`
-	Method  string            `yaml:"method"`
-	Path    string            `yaml:"path"`
-	Headers map[string]string `yaml:"headers"`
-	// Body is text, or a structure that is sent as JSON.
-	Body     yaml.Node `yaml:"body"`
-	BodyFile string    `yaml:"bodyFile"`
+const mixFields = "weight, method, path, headers, body and bodyFile"
+
+// mixReader reads a --mix file. Its errors quote no value, as one may be a secret.
+type mixReader struct {
+	folder   string
+	protocol load.Protocol
+	requests []load.Request
+	// budget is how many more bytes the file may come to, with its aliases and body files expanded.
+	budget int
 }
 
 // readMix reads a list of requests. Several YAML documents make one list.
@@ -33,102 +34,158 @@ func readMix(path string, protocol load.Protocol) ([]load.Request, error) {
 	if err != nil {
 		return nil, err
 	}
-	entries, err := decodeMix(text)
-	if err != nil {
+	reader := &mixReader{folder: filepath.Dir(path), protocol: protocol, budget: 2 * load.MaxBodyBytes}
+	if err := reader.read(text); err != nil {
 		return nil, fmt.Errorf("--mix %s: %w", path, err)
 	}
-	var requests []load.Request
-	bodies := 0
-	for i, entry := range entries {
-		if entry.Weight != nil && *entry.Weight == 0 {
-			continue
-		}
-		request, err := entry.request(filepath.Dir(path), protocol)
-		if bodies += len(request.Body); bodies > load.MaxBodyBytes {
-			err = fmt.Errorf("the bodies so far are above the limit of %d MiB", load.MaxBodyBytes>>20)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("--mix %s: request %d: %w", path, i+1, err)
-		}
-		requests = append(requests, request)
-	}
-	if len(requests) == 0 {
-		return nil, fmt.Errorf("--mix %s: it lists no request with a weight above 0", path)
-	}
-	return requests, nil
+	return reader.requests, nil
 }
 
-func decodeMix(text []byte) ([]mixEntry, error) {
+func (r *mixReader) read(text []byte) error {
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
-	decoder.KnownFields(true)
-	var entries []mixEntry
 	for {
-		var document []mixEntry
-		err := decoder.Decode(&document)
-		if errors.Is(err, io.EOF) {
-			return entries, nil
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return err
 		}
-		if err != nil {
-			return nil, fmt.Errorf("expected a list of requests, each with weight, method, path, headers, body or bodyFile: %w", err)
+		if err := r.expand(&document, 0); err != nil {
+			return err
 		}
-		if entries = append(entries, document...); len(entries) > load.MaxRequests {
-			return nil, fmt.Errorf("it lists more than the limit of %d requests", load.MaxRequests)
+		entries := document.Content
+		if entries[0].Kind == yaml.SequenceNode {
+			entries = entries[0].Content
+		}
+		for _, entry := range entries {
+			if err := r.add(entry); err != nil {
+				return fmt.Errorf("the request at line %d: %w", entry.Line, err)
+			}
 		}
 	}
+	if len(r.requests) == 0 {
+		return errors.New("it lists no request with a weight above 0")
+	}
+	return nil
 }
 
-func (e mixEntry) request(folder string, protocol load.Protocol) (request load.Request, err error) {
-	request = load.Request{Method: e.Method, Path: e.Path}
-	if e.Weight != nil {
-		request.Weight = *e.Weight
+// expand replaces aliases, and stops YAML from rewriting what JSON has only text for: dates, and keys.
+func (r *mixReader) expand(node *yaml.Node, depth int) error {
+	const maxDepth, perNode = 100, 8
+	if r.budget -= len(node.Value) + perNode; r.budget < 0 || depth > maxDepth {
+		return fmt.Errorf("line %d: with its aliases, the file is too large or nests more than %d levels", node.Line, maxDepth)
 	}
-	for _, name := range slices.Sorted(maps.Keys(e.Headers)) {
-		request.Headers = append(request.Headers, load.Header{Name: name, Value: strings.TrimSpace(e.Headers[name])})
-	}
-	for e.Body.Kind == yaml.AliasNode {
-		e.Body = *e.Body.Alias
-	}
-	switch {
-	case e.BodyFile != "" && !e.Body.IsZero():
-		err = errors.New("it has both body and bodyFile")
-	case filepath.IsAbs(e.BodyFile):
-		request.Body, err = readBody("bodyFile", e.BodyFile, protocol)
-	case e.BodyFile != "":
-		request.Body, err = readBody("bodyFile", filepath.Join(folder, e.BodyFile), protocol)
-	case e.Body.Kind == yaml.MappingNode || e.Body.Kind == yaml.SequenceNode:
-		request.Body, err = structureAsJSON(&e.Body)
-		if _, given := request.Header("Content-Type"); !given && protocol != load.GRPC {
-			request.Headers = append(request.Headers, load.Header{Name: "Content-Type", Value: "application/json"})
-		}
-	case e.Body.ShortTag() != "!!null":
-		request.Body = []byte(e.Body.Value)
-	}
-	if err != nil {
-		return request, err
-	}
-	return request, request.Validate(protocol)
-}
-
-func structureAsJSON(node *yaml.Node) ([]byte, error) {
-	keepText(node)
-	var structure any
-	if err := node.Decode(&structure); err != nil {
-		return nil, fmt.Errorf("body: %w", err)
-	}
-	text, err := json.Marshal(structure)
-	if err != nil {
-		return nil, fmt.Errorf("body: %w", err)
-	}
-	return text, nil
-}
-
-// keepText stops YAML from rewriting what JSON has only strings for: dates, and keys that look like numbers.
-func keepText(node *yaml.Node) {
 	for i, child := range node.Content {
+		if child.Kind == yaml.AliasNode {
+			child = child.Alias
+			node.Content[i] = child
+		}
 		isKey := node.Kind == yaml.MappingNode && i%2 == 0 && child.ShortTag() != "!!merge"
 		if child.Kind == yaml.ScalarNode && (isKey || child.ShortTag() == "!!timestamp") {
 			child.Tag = "!!str"
 		}
-		keepText(child)
+		if err := r.expand(child, depth+1); err != nil {
+			return err
+		}
 	}
+	return nil
 }
+
+func (r *mixReader) add(entry *yaml.Node) error {
+	if isNull(entry) {
+		return nil
+	}
+	fields, err := mixEntryFields(entry)
+	if err != nil {
+		return err
+	}
+	request := load.Request{Method: fields["method"].Value, Path: fields["path"].Value}
+	if weight, given := fields["weight"]; given {
+		if request.Weight, err = strconv.ParseFloat(weight.Value, 64); err != nil {
+			return errors.New("the weight must be a number")
+		} else if request.Weight == 0 {
+			return nil
+		}
+	}
+	if headers, given := fields["headers"]; given {
+		if request.Headers, err = mixHeaders(&headers); err != nil {
+			return err
+		}
+	}
+	if err := r.addBody(&request, fields["body"], fields["bodyfile"].Value); err != nil {
+		return err
+	}
+	r.requests = append(r.requests, request)
+	if r.budget -= len(request.Body); r.budget < 0 || len(r.requests) > load.MaxRequests {
+		return fmt.Errorf("a mix is limited to %d requests and %d MiB of bodies", load.MaxRequests, load.MaxBodyBytes>>20)
+	}
+	return request.Validate(r.protocol)
+}
+
+// mixEntryFields returns the fields that have a value, by their names in lower case.
+func mixEntryFields(entry *yaml.Node) (map[string]yaml.Node, error) {
+	if entry.Kind != yaml.MappingNode {
+		return nil, errors.New("a request is a mapping of " + mixFields)
+	}
+	var written map[string]yaml.Node
+	if err := entry.Decode(&written); err != nil {
+		return nil, err
+	}
+	fields := map[string]yaml.Node{}
+	for name, value := range written {
+		lower := strings.ToLower(name)
+		switch lower {
+		case "headers", "body":
+		case "weight", "method", "path", "bodyfile":
+			if value.Kind != yaml.ScalarNode {
+				return nil, fmt.Errorf("%s must be one value", name)
+			}
+		default:
+			return nil, fmt.Errorf("unknown field %q; the file is a list of requests with %s", name, mixFields)
+		}
+		if _, twice := fields[lower]; twice {
+			return nil, fmt.Errorf("%s is given twice", lower)
+		}
+		if !isNull(&value) {
+			fields[lower] = value
+		}
+	}
+	return fields, nil
+}
+
+func mixHeaders(node *yaml.Node) ([]load.Header, error) {
+	var values map[string]string
+	if node.Decode(&values) != nil {
+		return nil, errors.New("headers must be a mapping of each name, once, to its value")
+	}
+	var headers []load.Header
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		headers = append(headers, load.Header{Name: name, Value: strings.TrimSpace(values[name])})
+	}
+	return headers, nil
+}
+
+func (r *mixReader) addBody(request *load.Request, body yaml.Node, file string) (err error) {
+	switch {
+	case file != "" && !body.IsZero():
+		return errors.New("it has both body and bodyFile")
+	case file != "":
+		if !filepath.IsAbs(file) {
+			file = filepath.Join(r.folder, file)
+		}
+		request.Body, err = readBody("bodyFile", file, r.protocol)
+	case body.Kind == yaml.MappingNode || body.Kind == yaml.SequenceNode:
+		var structure any
+		if err = body.Decode(&structure); err == nil {
+			request.Body, err = json.Marshal(structure)
+		}
+		if _, given := request.Header("Content-Type"); !given && r.protocol != load.GRPC {
+			request.Headers = append(request.Headers, load.Header{Name: "Content-Type", Value: "application/json"})
+		}
+	case body.Value != "":
+		request.Body = []byte(body.Value)
+	}
+	return err
+}
+
+func isNull(node *yaml.Node) bool { return node.ShortTag() == "!!null" }

@@ -97,20 +97,30 @@ func (f *requestFlags) resolveHeaders() ([]load.Header, error) {
 			headers = append(headers, header)
 			continue
 		}
-		content, err := readTextFlag("--header", path)
+		listed, err := readHeaders(path)
 		if err != nil {
 			return nil, err
 		}
-		for n, line := range strings.Split(string(content), "\n") {
-			if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
-				continue
-			}
-			header, err := parseHeader(line)
-			if err != nil {
-				return nil, fmt.Errorf("--header @%s, line %d: %w", path, n+1, err)
-			}
-			headers = append(headers, header)
+		headers = append(headers, listed...)
+	}
+	return headers, nil
+}
+
+func readHeaders(path string) ([]load.Header, error) {
+	content, err := readTextFlag("--header", path)
+	if err != nil {
+		return nil, err
+	}
+	var headers []load.Header
+	for i, line := range strings.Split(string(content), "\n") {
+		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+			continue
 		}
+		header, err := parseHeader(line)
+		if err != nil {
+			return nil, fmt.Errorf("--header @%s, line %d: %w", path, i+1, err)
+		}
+		headers = append(headers, header)
 	}
 	return headers, nil
 }

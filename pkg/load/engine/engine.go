@@ -8,7 +8,6 @@ import (
 	"crypto/tls"
 	"fmt"
 	"net/url"
-	"time"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load/loop"
@@ -99,6 +98,3 @@ func (e *Engine) Run(ctx context.Context, shape load.Shape, report func(load.Int
 
 // Close frees what the engine holds between runs.
 func (e *Engine) Close() { e.addresses.close() }
-
-// tick is how often due requests are released. Waking up costs more than sending does.
-const tick = time.Millisecond

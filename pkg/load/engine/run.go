@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"math"
 	"time"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load"
@@ -10,13 +11,7 @@ import (
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load/wire"
 )
 
-const (
-	// releaseBatch is how many requests are started before replies are looked at again.
-	releaseBatch = 256
-	// stopGrace is how long requests that were due before a cancellation may still wait to start.
-	stopGrace = 100 * time.Millisecond
-	never     = time.Duration(1<<63 - 1)
-)
+const never = time.Duration(math.MaxInt64)
 
 // accounts is told the fate of every request.
 type accounts interface {
@@ -48,6 +43,8 @@ type run struct {
 
 	next pace.Arrival
 	more bool
+	// horizon is the time up to which requests have been released.
+	horizon time.Duration
 	// obstacle is what last kept a request from starting. A ceiling last did so at heldAt.
 	obstacle load.LimitCause
 	heldAt   time.Duration
@@ -113,95 +110,3 @@ func (r *run) expire(now time.Duration) {
 		f.timeOut()
 	}
 }
-
-// release starts the requests that are due, and returns when it next has something to do.
-func (r *run) release() time.Duration {
-	defer r.pool.rotate()
-	now := r.now()
-	for f := r.again.front(); f != nil; f = r.again.front() {
-		link, _ := r.pool.pick(now)
-		if link == nil {
-			break
-		}
-		r.pool.assign(link, f, now)
-	}
-	// Requests that fall due within a tick wait for its end, so that they share a wake-up and a write.
-	horizon := now / tick * tick
-	for range releaseBatch {
-		if r.closedLoop != nil {
-			r.next, r.more = r.closedLoop.at(r.next, now)
-			horizon = now
-		}
-		if r.more = r.more && r.next.Due < r.stopped; !r.more {
-			break
-		}
-		if r.next.Due > horizon {
-			return r.wakeFor(roundUp(r.next.Due), now)
-		}
-		if !r.startNext(now) {
-			return roundUp(now + 1)
-		}
-		r.next, r.more = r.source.Next()
-		if r.pool.traits.Streams == 1 {
-			// Each request was a system call, so the clock has moved on.
-			now = r.now()
-		}
-	}
-	if r.more {
-		return now
-	}
-	return r.wakeFor(never, now)
-}
-
-// wakeFor is due, or the next tick if flights are waiting to go again.
-func (r *run) wakeFor(due, now time.Duration) time.Duration {
-	if r.again.length > 0 {
-		return roundUp(now + 1)
-	}
-	return due
-}
-
-// startNext starts the next request or gives it up, and reports false if it must wait.
-func (r *run) startNext(now time.Duration) bool {
-	held := r.next.Due <= r.heldAt && r.closedLoop == nil
-	if now-r.next.Due >= r.spec.Timeout || now-stopGrace >= r.stopped {
-		cause := load.LimitCPU
-		if held && now-r.heldAt < load.LateAfter {
-			cause = r.obstacle
-		}
-		r.accounts.unsent(r.next, cause)
-		return true
-	}
-	link, obstacle := r.admit(now)
-	if link == nil {
-		if obstacle != load.LimitCPU {
-			r.obstacle, r.heldAt = obstacle, now
-		}
-		return false
-	}
-	f := r.spare.front()
-	if f == nil {
-		f = new(flight)
-	}
-	f.byAge.leave()
-	*f = flight{Arrival: r.next, run: r, started: now, lateness: now - max(r.next.Due, r.heldAt)}
-	f.byAge.member, f.atLink.member = f, f
-	if held {
-		r.activity.Queued++
-	}
-	r.flights.pushBack(&f.byAge)
-	r.pool.assign(link, f, now)
-	return true
-}
-
-func (r *run) admit(now time.Duration) (*link, load.LimitCause) {
-	if r.spec.Concurrency > 0 && r.flights.length >= r.spec.Concurrency {
-		return nil, load.LimitConcurrency
-	}
-	if !r.pool.hasMemoryFor(0) {
-		return nil, load.LimitMemory
-	}
-	return r.pool.pick(now)
-}
-
-func roundUp(at time.Duration) time.Duration { return (at + tick - 1) / tick * tick }

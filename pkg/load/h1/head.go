@@ -52,21 +52,49 @@ func (p *headParser) parse(text []byte) error {
 	if p.buffered.Size() < len(text) {
 		p.buffered = bufio.NewReaderSize(nil, 2*len(text))
 	}
-	p.source.Reset(text)
-	p.buffered.Reset(&p.source)
-	// Its errors quote the reply, which may echo the request's secrets.
-	if p.header.Read(p.buffered) != nil {
-		return errBadHead
+	parsed, ok := p.parseQuickly(text)
+	if !ok {
+		parsed, ok = p.parseLeniently(text)
 	}
-	parsed := head{status: p.header.StatusCode(), length: p.header.ContentLength(), last: p.header.ConnectionClose()}
-	if parsed.status < http.StatusContinue || parsed.status == http.StatusSwitchingProtocols {
+	if !ok || parsed.status < http.StatusContinue || parsed.status == http.StatusSwitchingProtocols {
+		// The parsers' own errors quote the reply, which may echo the request's secrets.
 		return errBadHead
-	}
-	if parsed.status/100 == 3 {
-		parsed.location = string(p.header.Peek("Location"))
 	}
 	p.text, p.latest = append(p.text[:0], text...), parsed
 	return nil
+}
+
+func (p *headParser) reading(text []byte) *bufio.Reader {
+	p.source.Reset(text)
+	p.buffered.Reset(&p.source)
+	return p.buffered
+}
+
+func (p *headParser) parseQuickly(text []byte) (head, bool) {
+	if p.header.Read(p.reading(text)) != nil {
+		return head{}, false
+	}
+	parsed := head{status: p.header.StatusCode(), length: p.header.ContentLength(), last: p.header.ConnectionClose()}
+	if parsed.status/100 == 3 {
+		parsed.location = string(p.header.Peek("Location"))
+	}
+	return parsed, true
+}
+
+// parseLeniently takes what fasthttp refuses but a workload's real clients accept, such as bare line
+// feeds and a repeated Content-Length.
+func (p *headParser) parseLeniently(text []byte) (head, bool) {
+	reply, err := http.ReadResponse(p.reading(text), nil) //nolint:bodyclose // It is only a head, in memory.
+	if err != nil {
+		return head{}, false
+	}
+	parsed := head{status: reply.StatusCode, length: int(reply.ContentLength), last: reply.Close, location: reply.Header.Get("Location")}
+	if len(reply.TransferEncoding) > 0 {
+		parsed.length = chunked
+	} else if parsed.length < 0 {
+		parsed.length = untilClose
+	}
+	return parsed, true
 }
 
 // headLength returns the length of the head that data starts with, or 0 if its empty line has not come.

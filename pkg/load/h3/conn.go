@@ -1,6 +1,7 @@
 package h3
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"io"
@@ -119,7 +120,7 @@ func (c *conn) acceptStreams() {
 
 // readControl looks for GOAWAY. The server's other streams, and its settings, are of no use without a dynamic table.
 func (c *conn) readControl(stream *quic.ReceiveStream) {
-	reader := quicvarint.NewReader(stream)
+	reader := bufio.NewReaderSize(stream, readAhead)
 	kind, err := quicvarint.Read(reader)
 	if kind != controlStream {
 		_, _ = io.Copy(io.Discard, stream)
@@ -128,8 +129,7 @@ func (c *conn) readControl(stream *quic.ReceiveStream) {
 	for err == nil {
 		var length uint64
 		if kind, length, err = readFrameHeader(reader); kind != frameGoAway {
-			_, errSkip := io.CopyN(io.Discard, stream, int64(length))
-			err = errors.Join(err, errSkip)
+			err = errors.Join(err, skip(reader, length))
 			continue
 		}
 		var first uint64

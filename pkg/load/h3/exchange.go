@@ -1,6 +1,7 @@
 package h3
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -12,8 +13,12 @@ import (
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load/wire"
 )
 
-// smallRequest is a size that quic-go takes without waiting for the server.
-const smallRequest = 1200
+const (
+	// smallRequest is a size that quic-go takes without waiting for the server.
+	smallRequest = 1200
+	// readAhead holds the whole of a small reply.
+	readAhead = 256
+)
 
 // malformed is an error in what the server sent, not in the connection.
 type malformed struct{ error }
@@ -32,7 +37,7 @@ func (p *Protocol) roundTrip(stream *quic.Stream, request int) wire.Outcome {
 		go send()
 	}
 	var reply wire.Reply
-	err := readReply(quicvarint.NewReader(stream), &reply)
+	err := readReply(bufio.NewReaderSize(stream, readAhead), &reply)
 	if err == nil {
 		return reply.Outcome(&p.requests[request])
 	}
@@ -45,7 +50,7 @@ func (p *Protocol) roundTrip(stream *quic.Stream, request int) wire.Outcome {
 	return wire.Broken(explain(err))
 }
 
-func readReply(stream quicvarint.Reader, reply *wire.Reply) error {
+func readReply(stream *bufio.Reader, reply *wire.Reply) error {
 	for {
 		kind, length, err := readFrameHeader(stream)
 		switch {
@@ -55,7 +60,7 @@ func readReply(stream quicvarint.Reader, reply *wire.Reply) error {
 		case kind == frameHeaders:
 			err = readFields(stream, length, reply)
 		default:
-			_, err = io.CopyN(io.Discard, stream, int64(length))
+			err = skip(stream, length)
 		}
 		if err != nil {
 			return err
@@ -67,11 +72,14 @@ func readReply(stream quicvarint.Reader, reply *wire.Reply) error {
 }
 
 // readFrameHeader returns io.EOF only if the stream ended between frames.
-func readFrameHeader(stream quicvarint.Reader) (kind, length uint64, err error) {
-	if kind, err = quicvarint.Read(stream); err != nil {
+func readFrameHeader(stream *bufio.Reader) (kind, length uint64, err error) {
+	if _, err = stream.Peek(1); err != nil {
 		return 0, 0, err
 	}
-	if length, err = quicvarint.Read(stream); errors.Is(err, io.EOF) {
+	if kind, err = quicvarint.Read(stream); err == nil {
+		length, err = quicvarint.Read(stream)
+	}
+	if errors.Is(err, io.EOF) {
 		err = io.ErrUnexpectedEOF
 	}
 	return kind, length, err
@@ -95,4 +103,13 @@ func readFields(stream io.Reader, length uint64, reply *wire.Reply) error {
 		}
 		reply.Field(field.Name, field.Value)
 	}
+}
+
+func skip(stream *bufio.Reader, length uint64) (err error) {
+	if length <= uint64(stream.Buffered()) {
+		_, err = stream.Discard(int(length))
+	} else {
+		_, err = io.CopyN(io.Discard, stream, int64(length))
+	}
+	return err
 }

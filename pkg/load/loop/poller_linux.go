@@ -60,7 +60,21 @@ func newPoller() (poller, error) {
 		p.close()
 		return nil, fmt.Errorf("set up epoll: %w", err)
 	}
+	growDescriptorTable(p.waker)
 	return p, nil
+}
+
+// growDescriptorTable has the kernel do now what it would otherwise do at every doubling of the
+// number of connections, stopping the loop for tens of milliseconds just as the server gets slow.
+func growDescriptorTable(fd int) {
+	const enough = 1 << 15
+	var limit unix.Rlimit
+	if unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) != nil {
+		return
+	}
+	if high, err := unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, int(min(limit.Cur, enough))-1); err == nil {
+		_ = unix.Close(high)
+	}
 }
 
 func (p *epoller) watch(operation, fd int, events uint32) error {
