@@ -134,8 +134,8 @@ func TestClosedLoopKeepsItsRequestsInFlight(t *testing.T) {
 
 func TestRefusedConnectionsAreFailures(t *testing.T) {
 	t.Parallel()
-	for _, protocol := range []load.Protocol{load.HTTP1, load.HTTP2, load.GRPC} {
-		spec := load.Spec{URL: "http://" + servers.FreeAddress(t) + "/?token=secret", Protocol: protocol}
+	for _, protocol := range []load.Protocol{load.HTTP1, load.HTTP2, load.GRPC, load.HTTP3} {
+		spec := load.Spec{URL: "https://" + servers.FreeAddress(t) + "/?token=secret", Protocol: protocol}
 		assert.Equal(t, map[load.FailureClass]int64{load.Refused: 50}, send(t, spec, steady(50, 50*time.Millisecond)).failures)
 		trial := try(t, spec)
 		assert.Equal(t, load.Refused, trial.Class)

@@ -85,7 +85,7 @@ func TestOneConnectionWaitsAtTheStreamLimit(t *testing.T) {
 func TestConnectionClosedWhileIdleIsNoFailure(t *testing.T) {
 	eachKind(t, servers.HTTPKinds()[:4], func(t *testing.T, kind servers.Kind) {
 		server := servers.Start(t, kind, nil, servers.Options{HTTP: func(server *http.Server) {
-			server.IdleTimeout = 20 * time.Millisecond
+			server.IdleTimeout = 250 * time.Millisecond
 		}})
 		server.Spec.Connections = 1
 		got := send(t, server.Spec, steady(3, 1500*time.Millisecond))

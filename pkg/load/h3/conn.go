@@ -19,6 +19,7 @@ import (
 // conn is used on the loop. quic-go blocks, so goroutines do the waiting and post what they learn.
 type conn struct {
 	protocol *Protocol
+	socket   *socket
 	session  *quic.Conn
 	events   *loop.Loop
 	owner    wire.Owner
@@ -98,6 +99,7 @@ func (c *conn) Cancel(number uint32) {
 func (c *conn) Close() {
 	c.closed = true
 	_ = c.session.CloseWithError(codeNoError, "")
+	_ = c.socket.Close()
 }
 
 func (c *conn) acceptStreams() {

@@ -8,9 +8,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"net"
-	"os"
-	"slices"
 	"time"
 
 	"github.com/quic-go/qpack"
@@ -55,8 +52,6 @@ type Protocol struct {
 
 // New returns HTTP/3.
 func New(requests []wire.Request, config *tls.Config) *Protocol {
-	// Otherwise quic-go advises every user who is not root, on stderr, to tune their kernel for bulk transfers.
-	_ = os.Setenv("QUIC_GO_DISABLE_RECEIVE_BUFFER_WARNING", "true")
 	protocol := &Protocol{tls: wire.WithALPN(config, "h3"), requests: requests}
 	for _, request := range requests {
 		var block bytes.Buffer
@@ -84,40 +79,28 @@ func (p *Protocol) Traits() wire.Traits {
 
 // Dial implements wire.Protocol. Each connection has a port of its own, by which balancers tell them apart.
 func (p *Protocol) Dial(ctx context.Context, address string) (wire.Conn, error) {
-	address, err := resolve(ctx, address)
+	socket, err := dialSocket(ctx, address)
 	if err != nil {
 		return nil, err
 	}
 	// The engine's timeout ends a handshake that takes too long.
-	session, err := quic.DialAddr(ctx, address, p.tls, &quic.Config{
+	session, err := quic.Dial(ctx, socket, socket.remote, p.tls, &quic.Config{
 		HandshakeIdleTimeout: load.MaxTimeout, KeepAlivePeriod: keepAlive, MaxIncomingStreams: -1,
 	})
 	if err != nil {
+		_ = socket.Close()
 		return nil, explain(err)
 	}
+	opened := &conn{protocol: p, socket: socket, session: session, calls: map[uint32]*exchange{}}
 	control, err := session.OpenUniStreamSync(ctx)
 	if err == nil {
 		_, err = control.Write(appendFrame([]byte{controlStream}, frameSettings, nil))
 	}
 	if err != nil {
-		_ = session.CloseWithError(codeNoError, "")
+		opened.Close()
 		return nil, explain(err)
 	}
-	return &conn{protocol: p, session: session, calls: map[uint32]*exchange{}}, nil
-}
-
-// resolve prefers IPv4, as UDP gives no quick sign of which family the server listens on.
-func resolve(ctx context.Context, address string) (string, error) {
-	host, port, err := net.SplitHostPort(address)
-	if err != nil {
-		return "", err
-	}
-	found, err := net.DefaultResolver.LookupIPAddr(ctx, host)
-	if err != nil {
-		return "", err
-	}
-	first := max(0, slices.IndexFunc(found, func(ip net.IPAddr) bool { return ip.IP.To4() != nil }))
-	return net.JoinHostPort(found[first].String(), port), nil
+	return opened, nil
 }
 
 // explain marks the errors that TLS caused, which QUIC carries as errors of its own.

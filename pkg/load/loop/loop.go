@@ -92,6 +92,7 @@ func (l *Loop) Wait(timeout time.Duration) {
 }
 
 // Pause sleeps for a fraction of a millisecond, so that the next Wait finds more to do at once.
+// It does not if large bodies are on the move.
 func (l *Loop) Pause(length time.Duration) { l.poller.pause(length) }
 
 // Close runs the tasks that are left and frees the loop. Sockets are their owners' to close.

@@ -1,7 +1,6 @@
 package loop
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"net"
@@ -33,6 +32,8 @@ type epoller struct {
 	events []unix.EpollEvent
 	ready  int
 	buffer []byte
+	// bulk is set if the latest wait met a transfer that is bound by buffers, which a pause would slow.
+	bulk bool
 
 	// timeout is that of the wait under way, until the timer has been set for it.
 	timeout time.Duration
@@ -114,7 +115,7 @@ func (p *epoller) wait(timeout time.Duration) {
 	if room := len(p.ports) + 2; len(p.events) < room {
 		p.events = make([]unix.EpollEvent, 2*room)
 	}
-	p.timeout = timeout
+	p.timeout, p.bulk = timeout, false
 	if timeout <= 0 {
 		p.pollOnce(0)
 	} else {
@@ -157,14 +158,16 @@ func (p *epoller) setAlarm(now time.Time, timeout time.Duration) {
 }
 
 func (p *epoller) pause(length time.Duration) {
+	if p.bulk {
+		return
+	}
 	span := unix.NsecToTimespec(int64(length))
 	_, _, _ = unix.RawSyscall(unix.SYS_NANOSLEEP, uintptr(unsafe.Pointer(&span)), 0, 0)
 }
 
 func (p *epoller) wake() {
-	var one [8]byte
-	binary.NativeEndian.PutUint64(one[:], 1)
-	_, _ = unix.Write(p.waker, one[:])
+	one := uint64(1)
+	_, _, _ = unix.RawSyscall(unix.SYS_WRITE, uintptr(p.waker), uintptr(unsafe.Pointer(&one)), unsafe.Sizeof(one))
 }
 
 func (p *epoller) close() {

@@ -42,6 +42,7 @@ func (p *epollPort) read() bool {
 	case n == 0:
 		p.socket.ended(io.EOF)
 	default:
+		p.poller.bulk = p.poller.bulk || n == len(buffer)
 		p.socket.arrived(buffer[:n])
 	}
 	return n > 0
@@ -52,6 +53,7 @@ func (p *epollPort) write(data []byte) int {
 	if errno != 0 && errno != unix.EAGAIN {
 		return len(data)
 	}
+	p.poller.bulk = p.poller.bulk || len(data) >= WriteSize/2
 	if n < len(data) {
 		_ = p.poller.watch(unix.EPOLL_CTL_MOD, p.fd, readEvents|unix.EPOLLOUT)
 	}

@@ -1,5 +1,0 @@
-//go:build !linux
-
-package loop
-
-func newPoller() (poller, error) { return newPortablePoller(), nil }
