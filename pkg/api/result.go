@@ -12,6 +12,9 @@ type Result struct {
 	// Interrupted marks a run that a signal cut short.
 	Interrupted bool      `json:"interrupted,omitempty"`
 	Findings    []Finding `json:"findings"`
+	Audit       *Audit    `json:"audit,omitempty"`
+	// FailOnWarn is --fail-on warn, for the formats that mark failures.
+	FailOnWarn bool `json:"-"`
 }
 
 // NewResult returns a result with no verdict yet.

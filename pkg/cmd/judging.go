@@ -43,7 +43,8 @@ func judging(command *cobra.Command, streams genericiooptions.IOStreams, run jud
 		if err != nil {
 			return err
 		}
-		code := result.Verdict.ExitCode(failOn.value == "warn")
+		result.FailOnWarn = failOn.value == "warn"
+		code := result.Verdict.ExitCode(result.FailOnWarn)
 		if result.Interrupted && command.Context().Err() != nil {
 			code = api.ExitInterrupted
 		}

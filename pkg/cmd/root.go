@@ -56,6 +56,7 @@ func newRoot(streams genericiooptions.IOStreams) *cobra.Command {
 	factory := kube.NewFactory()
 	factory.AddFlags(root.PersistentFlags())
 	root.AddCommand(
+		newAudit(factory, streams),
 		newVersion(streams),
 	)
 	return root

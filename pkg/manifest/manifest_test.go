@@ -134,11 +134,11 @@ func TestReadTakesFoldersFilesAndStdin(t *testing.T) {
 	inFolderWith(t, map[string]string{
 		"d/a.YAML": podYAML, "d/sub/b.json": podJSON, "d/values.yaml": "replicas: 2", "d/README.md": "{{", "d/.git/c.yaml": "{{", "e.txt": podYAML,
 	})
-	documents, err := Read(Sources{Paths: []string{"d", "e.txt", "-"}, Stdin: strings.NewReader(podYAML)})
+	documents, err := Read(t.Context(), Sources{Paths: []string{"d", "e.txt", "-"}, Stdin: strings.NewReader(podYAML)})
 	require.NoError(t, err)
 	assert.Equal(t, []string{"d/a.YAML:1 Pod", "d/sub/b.json:1 Pod", "e.txt:1 Pod", "stdin:1 Pod"}, positions(documents))
 
-	_, err = Read(Sources{Paths: []string{"d/values.yaml", "-"}, Stdin: strings.NewReader("")})
+	_, err = Read(t.Context(), Sources{Paths: []string{"d/values.yaml", "-"}, Stdin: strings.NewReader("")})
 	assert.EqualError(t, err, "d/values.yaml, stdin: found no object with an apiVersion and a kind")
 }
 
@@ -148,7 +148,7 @@ func TestKustomizedObjectsPointAtTheirSource(t *testing.T) {
 		"base/pods.yaml":          podYAML + "---\n" + strings.Replace(podYAML, "name: a", "name: ab", 1),
 		"prod/kustomization.yaml": "\uFEFFresources: [../base]\r\nnamePrefix: prod-\r\nconfigMapGenerator: [{name: c}]",
 	})
-	documents, err := Read(Sources{Kustomization: "prod"})
+	documents, err := Read(t.Context(), Sources{Kustomization: "prod"})
 	require.NoError(t, err)
 	assert.Equal(t, []string{"base/pods.yaml:1 Pod", "base/pods.yaml:6 Pod", "prod/kustomization.yaml:1 ConfigMap"}, positions(documents))
 	assert.JSONEq(t, strings.Replace(podJSON, `"a"`, `"prod-a"`, 1), string(documents[0].JSON))

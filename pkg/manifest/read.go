@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -37,7 +38,24 @@ type Sources struct {
 }
 
 // Read returns every object in the sources, in order. Finding none is an error.
-func Read(sources Sources) ([]Document, error) {
+func Read(ctx context.Context, sources Sources) ([]Document, error) {
+	// A read of a terminal or a pipe cannot be cancelled, and Ctrl-C must not wait for it.
+	var documents []Document
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		documents, err = read(sources)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return documents, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func read(sources Sources) ([]Document, error) {
 	var documents []Document
 	for _, path := range sources.Paths {
 		found, err := readPath(path, sources.Stdin)

@@ -27,10 +27,11 @@ func Write(w io.Writer, format Format, result *api.Result) error {
 	case Table:
 		return writeTerminal(w, result)
 	case JSON:
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		encoder.SetEscapeHTML(false)
-		return encoder.Encode(result)
+		return writeJSON(w, result)
+	case JUnit:
+		return writeJUnit(w, result)
+	case SARIF:
+		return writeSARIF(w, result)
 	case YAML:
 		document, err := yaml.Marshal(result)
 		if err != nil {
@@ -41,4 +42,11 @@ func Write(w io.Writer, format Format, result *api.Result) error {
 	default:
 		return fmt.Errorf("unknown format %q", format)
 	}
+}
+
+func writeJSON[Document any](w io.Writer, document Document) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(document)
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"io"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
@@ -9,6 +10,7 @@ import (
 func writeTerminal(w io.Writer, result *api.Result) error {
 	page := newPage(w)
 	page.verdict(result)
+	page.audit(result.Audit)
 	page.findings(result.Findings)
 	return page.flush()
 }
@@ -18,6 +20,9 @@ func (p *page) findings(findings []api.Finding) {
 		p.blank()
 		p.line(p.paint(severityColour(finding.Severity), string(finding.Severity)) + "  " +
 			p.paint(bold, Plain(string(finding.Code))) + "  " + Plain(finding.Object))
+		if finding.File != "" {
+			p.line(fmt.Sprintf("  %s:%d", Plain(finding.File), finding.Line))
+		}
 		p.wrapped("  ", finding.Message)
 		p.fix(finding.Fix)
 	}

@@ -1,0 +1,52 @@
+package model
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/autoscale"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/manifest"
+)
+
+// check refuses what the API server would refuse and the rules would misjudge.
+func check(object typedObject, document manifest.Document) error {
+	switch o := object.(type) {
+	case *policyv1.PodDisruptionBudget:
+		return checkBudgetFields(document)
+	case *autoscale.HPA:
+		if least := max(autoscale.MinReplicas(o), 1); o.Spec.MaxReplicas < least {
+			return fmt.Errorf("spec.maxReplicas: %d is less than the minimum of %d", o.Spec.MaxReplicas, least)
+		}
+	}
+	w := newWorkload(object, Place{})
+	switch {
+	case w == nil:
+		return nil
+	case ptr.Deref(w.Replicas, 0) < 0:
+		return errors.New("spec.replicas: must not be negative")
+	case w.Template == nil || len(w.Template.Spec.Containers) == 0:
+		return errors.New("spec.template.spec.containers: there are none; if this is a patch, build it with -k")
+	}
+	return nil
+}
+
+// checkBudgetFields catches a misspelt or misplaced field, which would read as an absent one:
+// a selector with no known field selects every pod.
+func checkBudgetFields(document manifest.Document) error {
+	var fields struct{ Spec json.RawMessage }
+	if err := json.Unmarshal(document.JSON, &fields); err != nil || fields.Spec == nil {
+		return err
+	}
+	strict := json.NewDecoder(bytes.NewReader(fields.Spec))
+	strict.DisallowUnknownFields()
+	if err := strict.Decode(&policyv1.PodDisruptionBudgetSpec{}); err != nil {
+		return fmt.Errorf("spec: %s; it takes minAvailable or maxUnavailable, and a selector with matchLabels or matchExpressions", strings.TrimPrefix(err.Error(), "json: "))
+	}
+	return nil
+}

@@ -1,0 +1,101 @@
+package inventory
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/audit/model"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/autoscale"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/manifest"
+)
+
+func (l *lister) add(object runtime.Object) error {
+	custom, ok := object.(*unstructured.Unstructured)
+	if !ok {
+		return l.snapshot.Add(object, model.Place{})
+	}
+	content, err := custom.MarshalJSON()
+	if err == nil {
+		err = l.snapshot.AddDocument(manifest.Document{APIVersion: custom.GetAPIVersion(), Kind: custom.GetKind(), JSON: content})
+	}
+	if err != nil {
+		return fmt.Errorf("read %s %s: %w", custom.GetKind(), custom.GetName(), err)
+	}
+	return nil
+}
+
+// scaledObjects lists KEDA's autoscalers.
+func (l *lister) scaledObjects() source {
+	resource := schema.GroupVersionResource{Group: "keda.sh", Version: "v1alpha1", Resource: "scaledobjects"}
+	return newSource(model.KindScaledObject, resource.GroupResource().String(), func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		list, err := l.cluster.Dynamic.Resource(resource).Namespace(l.namespace).List(ctx, options)
+		// RBAC refuses before the server says that it has no such kind.
+		if apierrors.IsForbidden(err) {
+			if absent := l.discover(ctx, resource.GroupVersion().String()); apierrors.IsNotFound(absent) {
+				return nil, absent
+			}
+		}
+		return list, err
+	})
+}
+
+// discover asks whether an API is served, which every user may.
+func (l *lister) discover(ctx context.Context, groupVersion string) error {
+	return l.cluster.Typed.Discovery().RESTClient().Get().AbsPath("/apis", groupVersion).Do(ctx).Error()
+}
+
+// listCustom reads the custom kinds that are audited, autoscaled, or own pods under a budget.
+func (l *lister) listCustom(ctx context.Context) error {
+	var sources []source
+	seen := map[schema.GroupKind]bool{{Group: "keda.sh", Kind: model.KindScaledObject}: true}
+	listed := map[schema.GroupResource]bool{}
+	for _, ref := range l.references() {
+		kind := schema.GroupKind{Group: ref.Group(), Kind: ref.Kind}
+		if !strings.Contains(kind.Group, ".") || seen[kind] {
+			continue
+		}
+		seen[kind] = true
+		mapping, err := l.cluster.Mapper.RESTMapping(kind)
+		switch {
+		case meta.IsNoMatchError(err):
+		case err != nil:
+			return fmt.Errorf("look up %s: %w", kind, err)
+		case mapping.Scope.Name() == meta.RESTScopeNameNamespace && !listed[mapping.Resource.GroupResource()]:
+			listed[mapping.Resource.GroupResource()] = true
+			sources = append(sources, newSource(kind.Kind, mapping.Resource.GroupResource().String(), l.cluster.Dynamic.Resource(mapping.Resource).Namespace(l.namespace).List))
+		}
+	}
+	return l.list(ctx, "", sources...)
+}
+
+func (l *lister) references() (refs []api.ObjectRef) {
+	target := l.options.Target
+	if target != nil {
+		refs = append(refs, *target)
+	}
+	for _, scaler := range l.snapshot.Autoscalers {
+		if target == nil || target.Kind == scaler.Kind && target.Name == scaler.Name {
+			refs = append(refs, autoscale.Target(scaler.HPA))
+		}
+	}
+	for _, w := range l.snapshot.Workloads {
+		if w.Kind == model.KindReplicaSet && w.Owner != nil {
+			refs = append(refs, *w.Owner)
+		}
+	}
+	for _, pod := range l.snapshot.Pods {
+		if pod.Owner != nil && len(l.snapshot.Budgets) > 0 {
+			refs = append(refs, *pod.Owner)
+		}
+	}
+	return refs
+}
