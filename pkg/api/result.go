@@ -10,9 +10,14 @@ type Result struct {
 	// Reason is the one sentence that explains the verdict.
 	Reason string `json:"reason,omitempty"`
 	// Interrupted marks a run that a signal cut short.
-	Interrupted bool      `json:"interrupted,omitempty"`
-	Findings    []Finding `json:"findings"`
-	Audit       *Audit    `json:"audit,omitempty"`
+	Interrupted bool `json:"interrupted,omitempty"`
+	// Incomplete marks the result of a recording that stops before its run ended.
+	Incomplete bool      `json:"incomplete,omitempty"`
+	Run        *Run      `json:"run,omitempty"`
+	ScaleUp    *ScaleUp  `json:"scaleUp,omitempty"`
+	Traffic    *Traffic  `json:"traffic,omitempty"`
+	Findings   []Finding `json:"findings"`
+	Audit      *Audit    `json:"audit,omitempty"`
 	// FailOnWarn is --fail-on warn, for the formats that mark failures.
 	FailOnWarn bool `json:"-"`
 }

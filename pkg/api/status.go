@@ -1,0 +1,19 @@
+package api
+
+import "time"
+
+// Status is one moment of a running load.
+type Status struct {
+	Phase string
+	// Of is zero when the load's length is not fixed.
+	Elapsed, Of time.Duration
+	// RPS and P99 are of the last second; Failed is the total.
+	RPS    float64
+	P99    time.Duration
+	Failed int64
+	// Metric is the HPA's, as "cpu 212%/50%".
+	Metric          string
+	Ready, Replicas int32
+	// Blind means that the cluster is out of reach, so the rest is stale.
+	Blind bool
+}

@@ -1,0 +1,92 @@
+package record
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// MaxLineBytes bounds one event. The largest, a reading of 5,000 pods, is under 1 MiB.
+const MaxLineBytes = 16 << 20
+
+var errNotRecording = errors.New("not a recording: its first line must be the run event that --record writes")
+
+// Read hands each entry of a recording to each. A last line that was cut short is dropped:
+// the recording then has no End.
+func Read(r io.Reader, each func(Entry) error) error {
+	kinds := map[string]reflect.Type{}
+	for _, event := range blanks() {
+		kinds[event.kind()] = reflect.TypeOf(event).Elem()
+	}
+	scanner := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	scanner.Buffer(make([]byte, 64<<10), MaxLineBytes)
+	lineEnded := true
+	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		advance, token, err := bufio.ScanLines(data, atEOF)
+		lineEnded = advance == 0 || data[advance-1] == '\n'
+		return advance, token, err
+	})
+
+	number, entries := 0, 0
+	for scanner.Scan() {
+		number++
+		if len(bytes.TrimSpace(scanner.Bytes())) == 0 {
+			continue
+		}
+		var raw line[json.RawMessage]
+		if err := json.Unmarshal(scanner.Bytes(), &raw); err != nil {
+			switch {
+			case entries == 0:
+				return errNotRecording
+			case !lineEnded:
+				return nil
+			}
+			return fmt.Errorf("line %d is damaged: %w", number, err)
+		}
+		if err := checkPlace(raw, entries == 0); err != nil {
+			return fmt.Errorf("line %d: %w", number, err)
+		}
+		kind, known := kinds[raw.Kind]
+		if !known {
+			return fmt.Errorf("line %d: unknown kind of event %q: it is damaged, or needs a newer kubectl scale-sentry", number, raw.Kind)
+		}
+		event := reflect.New(kind).Interface().(Event)
+		err := json.Unmarshal(raw.Data, event)
+		if err == nil {
+			err = each(Entry{At: raw.At, Event: event})
+		}
+		if err != nil {
+			return fmt.Errorf("line %d is damaged: %w", number, err)
+		}
+		entries++
+	}
+	switch err := scanner.Err(); {
+	case errors.Is(err, bufio.ErrTooLong):
+		return fmt.Errorf("line %d is longer than %d MiB", number+1, MaxLineBytes>>20)
+	case err == nil && entries == 0:
+		return errors.New("not a recording: it is empty")
+	default:
+		return err
+	}
+}
+
+func checkPlace(raw line[json.RawMessage], first bool) error {
+	isRun := raw.Kind == (&Run{}).kind()
+	switch {
+	case raw.FormatVersion > FormatVersion:
+		return fmt.Errorf("the recording has format %d and this build reads up to %d: upgrade kubectl scale-sentry", raw.FormatVersion, FormatVersion)
+	case first && (!isRun || raw.FormatVersion < 1):
+		return errNotRecording
+	case !first && isRun:
+		return errors.New("a second run begins here: a recording holds one")
+	default:
+		return nil
+	}
+}
