@@ -1,0 +1,182 @@
+package analyze
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
+)
+
+// passPercent is the share of the SLA within which a scale-up passes without a warning.
+const passPercent = 80
+
+// judgeScaleUp gives no verdict of its own when the generators were not sound.
+func (a *Analysis) judgeScaleUp(result *api.Result, sound bool) {
+	if a.scaling.hpa == nil {
+		result.Judge(api.Inconclusive, "The recording holds no autoscaler.")
+		return
+	}
+	t := a.timing()
+	result.ScaleUp = a.describeScaleUp(t)
+	if a.judgeInterference(result) || a.judgeGaps(result, t) {
+		// These times would be somebody else's, or those of a reconnection.
+		result.ScaleUp.Seconds, result.ScaleUp.DecisionSeconds = nil, nil
+		return
+	}
+	switch elapsed := t.length(); {
+	case !sound:
+	case t.step == nil:
+		a.judgeNoDecision(result, t)
+	case elapsed > a.run.SLA:
+		a.judgeTooSlow(result, t, api.Fail)
+	case a.cutShort():
+	case !t.until.reached:
+		a.loadTooShort(result, "before the HPA had asked for all the pods that it wants")
+	case elapsed*100 > a.run.SLA*passPercent:
+		a.judgeTooSlow(result, t, api.Warn)
+	default:
+		result.Judge(api.Pass, a.timeToReady(t)+fmt.Sprintf(", within the SLA of %s.", a.run.SLA))
+	}
+	if t.step != nil {
+		a.judgeNewPods(result)
+	}
+	a.noteHPAConditions(result)
+}
+
+func (a *Analysis) timeToReady(t timing) string {
+	from := a.scaling.from
+	if a.rising() {
+		from = t.step.from
+	}
+	return fmt.Sprintf("Going from %d to %d Ready pods took %s", from, t.step.to, spoken(t.length()))
+}
+
+func (a *Analysis) judgeTooSlow(result *api.Result, t timing, verdict api.Verdict) {
+	path := a.criticalPath(t)
+	if finding, crowded := a.crowdedOut(t); crowded {
+		a.conclude(result, api.Inconclusive, "The generator took up the room that the new pods needed.", finding)
+		return
+	}
+	var reason string
+	switch elapsed := spoken(t.length()); {
+	case verdict == api.Warn:
+		reason = a.timeToReady(t) + fmt.Sprintf(", over %d%% of the SLA of %s.", passPercent, a.run.SLA)
+	case t.until.reached:
+		reason = a.timeToReady(t) + fmt.Sprintf(", beyond the SLA of %s.", a.run.SLA)
+	case t.step == nil:
+		reason = fmt.Sprintf("The HPA had asked for no pod after %s, beyond the SLA of %s.", elapsed, a.run.SLA)
+	case t.step.reached[ready].reached:
+		reason = fmt.Sprintf("The HPA was still held back at %d pods after %s, beyond the SLA of %s.", t.step.to, elapsed, a.run.SLA)
+	default:
+		reason = fmt.Sprintf("Only %d of %d pods were Ready after %s, beyond the SLA of %s.", a.pods.counts[ready], t.step.to, elapsed, a.run.SLA)
+	}
+
+	slowest := slowestStage(path)
+	finding := api.Finding{
+		Code:    HPAScaleLatency,
+		Message: fmt.Sprintf("Most of the time, %.1f s, went on waiting for %s.", slowest.Seconds, awaited(slowest.Name)),
+	}
+	causes := a.causes(t, path)
+	if len(causes) == 0 && t.step != nil {
+		finding.Message += " The metrics API and the HPA each work in periods of about 15 s, which a workload cannot shorten: keep enough pods for a burst."
+		finding.Fix = a.scaling.hpa.Object.Kubectl("patch", "-p", fmt.Sprintf(`{"spec":{"minReplicas":%d}}`, t.step.to))
+	}
+	finding.Message = reason + " " + finding.Message
+	a.conclude(result, verdict, reason, finding)
+	for _, cause := range causes {
+		a.conclude(result, verdict, reason, cause)
+	}
+}
+
+func awaited(stage api.StageName) string {
+	return map[api.StageName]string{
+		api.StageMetric: "the metric to show the load", api.StageDecision: "the HPA to decide",
+		api.StageCreated: "pods to be created", api.StageScheduled: "pods to be scheduled",
+		api.StageStarted: "containers to start", api.StageReady: "pods to become Ready",
+	}[stage]
+}
+
+// judgeInterference reports whether something other than the load and the HPA moved the workload.
+func (a *Analysis) judgeInterference(result *api.Result) bool {
+	if changed := a.scaling.changed; changed != "" {
+		a.conclude(result, api.Inconclusive, changed+" in mid-run.", api.Finding{
+			Code: TargetChanged, Message: changed + " while the load ran, so the pods that came and went say nothing of its autoscaling. Run again once it is at rest.",
+		})
+		return true
+	}
+	start := a.measured().start()
+	if change, found := a.scaling.unclaimed(); found {
+		if _, unseen := a.gaps.during(change.at, change.at+confirmWithin); unseen || a.cutShort() && a.now-change.at < time.Second {
+			return false // The HPA's word may have been missed; judgeGaps or the interruption has the say.
+		}
+		a.conclude(result, api.Inconclusive, "Something other than the HPA set the replica count.", api.Finding{
+			Code: OtherWriter,
+			Message: fmt.Sprintf("%s changed the count from %d to %d, %s into the load. If it is a GitOps controller, take spec.replicas out of the manifest that it applies.",
+				cmp.Or(change.writer, "Another writer"), change.from, change.to, spoken(change.at-start)),
+			Fix: a.workload().Kubectl("get", "--show-managed-fields", "-o", "yaml"),
+		})
+		return true
+	}
+	if len(a.scaling.steps) > 0 && a.firstDecision() <= start {
+		a.conclude(result, api.Inconclusive, "The HPA raised the count before the load began.", api.Finding{
+			Code: TargetNotSteady, Message: "Other traffic caused this scale-up. Run again when the workload is at rest.",
+		})
+		return true
+	}
+	return false
+}
+
+// judgeGaps reports whether the watching broke off at a time that the verdict depends on.
+func (a *Analysis) judgeGaps(result *api.Result, t timing) bool {
+	start := a.measured().start()
+	hiding, found := a.gaps.sleepDuring(start, t.until.or(a.now))
+	check := func(from, to time.Duration) {
+		// What was not Ready when the SLA ran out has failed, whatever was missed later.
+		if each, hides := a.gaps.during(from, to); hides && !found && (each.since <= t.from+a.run.SLA || t.until.reached && t.until.at < each.since) {
+			hiding, found = each, true
+		}
+	}
+	for _, s := range a.scaling.steps {
+		check(s.decided, s.decided)
+		check(s.reached[ready].or(a.now), s.reached[ready].or(a.now))
+	}
+	if a.rising() {
+		check(a.clockStart(), a.firstDecision())
+	}
+	if change, unclaimed := a.scaling.unclaimed(); unclaimed {
+		check(change.at, change.at+confirmWithin)
+	}
+	if i := slices.IndexFunc(a.gaps, func(each gap) bool { return !each.closed.reached }); i >= 0 && !a.cutShort() {
+		check(a.now, a.now)
+	}
+	if found {
+		a.conclude(result, api.Inconclusive, "Watching broke off at a time that matters.", api.Finding{
+			Code: ObservationGap,
+			Message: fmt.Sprintf("Nothing came from %s for %s, from %s into the load, so the scale-up cannot be timed. Run again on a steady connection.",
+				hiding.source, spoken(hiding.closed.or(a.now)-hiding.since+hiding.slept), spoken(hiding.since-start)),
+		})
+	}
+	return found
+}
+
+func (a *Analysis) noteHPAConditions(result *api.Result) {
+	hpa := a.scaling.hpa.Object
+	if condition, found := a.scaling.falseCondition("AbleToScale"); found {
+		result.Add(api.Finding{
+			Code: HPAUnableToScale, Severity: api.Critical, Object: hpa.String(),
+			Message: fmt.Sprintf("The HPA reports %s: %s.", condition.Reason, condition.Message), Fix: hpa.Kubectl("describe"),
+		})
+	}
+	// The condition lingers from the last decision, when fewer pods bore the load.
+	last, _ := latest(a.readings())
+	if _, found := a.scaling.condition("TooManyReplicas"); found && last.complete && a.over(last) {
+		wanted := neededReplicas(last.Ratio, a.scaling.hpa.Max)
+		result.Add(api.Finding{
+			Code: HPAScalingLimited, Severity: api.Warning, Object: hpa.String(),
+			Message: fmt.Sprintf("At its maximum of %d pods the HPA still sees %s. This load would take %d.", a.scaling.hpa.Max, last, wanted),
+			Fix:     hpa.Kubectl("patch", "-p", fmt.Sprintf(`{"spec":{"maxReplicas":%d}}`, wanted)),
+		})
+	}
+}

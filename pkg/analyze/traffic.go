@@ -1,0 +1,110 @@
+package analyze
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	hdrhistogram "github.com/HdrHistogram/hdrhistogram-go"
+
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/agent"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load"
+)
+
+// maxFailedPercent is the share of requests that may fail in traffic that passes.
+const maxFailedPercent = 1
+
+// judgeTraffic blames the target only for what it did itself: with generators that are not sound,
+// that is the error replies that it sent.
+func (a *Analysis) judgeTraffic(result *api.Result, sound bool) {
+	segment := a.measured()
+	traffic := segment.describe()
+	if length := a.loadLength() - a.load.Shape.Warmup; length > 0 {
+		traffic.RPS = math.Round(float64(traffic.Sent)/length.Seconds()*10) / 10
+	}
+	result.Traffic = traffic
+	blamed := traffic.Failed
+	if !sound {
+		blamed = segment.errorReplies()
+	}
+
+	switch {
+	case segment.endedBy(agent.Tripped) && (sound || blamed*100 > traffic.Sent*maxFailedPercent):
+		a.conclude(result, api.Fail, "The load was stopped because too many requests failed.", api.Finding{
+			Code: TrafficFailed,
+			Message: fmt.Sprintf("At least %d%% of requests failed for %s, so the load was stopped after %s to spare the target. %s",
+				agent.BreakerPercent, agent.BreakerWindow, spoken(a.loadLength()), describeFailures(traffic)),
+			Fix: "--keep-going   # to see whether it recovers",
+		})
+	case blamed*100 > traffic.Sent*maxFailedPercent:
+		a.conclude(result, api.Fail, fmt.Sprintf("%s of requests failed; at most %d%% may.", percent(traffic.Failed, traffic.Sent), maxFailedPercent),
+			api.Finding{Code: TrafficFailed, Message: describeFailures(traffic)})
+	case traffic.Sent == 0:
+		result.Judge(api.Inconclusive, "No request was sent outside the warm-up.")
+	}
+
+	if limit := a.run.MaxP99; limit > 0 && sound && traffic.LatencyMs != nil && traffic.LatencyMs.P99 > milliseconds(limit) {
+		reason := fmt.Sprintf("The p99 latency was %g ms; at most %s is allowed.", traffic.LatencyMs.P99, limit)
+		a.conclude(result, api.Fail, reason, api.Finding{
+			Code:    LatencyExceeded,
+			Message: fmt.Sprintf("Over %d requests, p50 was %g ms and p99 %g ms, against a limit of %s.", traffic.Sent, traffic.LatencyMs.P50, traffic.LatencyMs.P99, limit),
+		})
+	}
+	if a.run.SLA == 0 && traffic.Sent > 0 {
+		result.Judge(api.Pass, fmt.Sprintf("%d of %d requests succeeded.", traffic.Succeeded, traffic.Sent))
+	}
+}
+
+func (s *segment) describe() *api.Traffic {
+	counts := s.totals()
+	traffic := &api.Traffic{
+		Scheduled: counts.Scheduled(), Sent: counts.Succeeded + counts.Failed,
+		Succeeded: counts.Succeeded, Failed: counts.Failed, Unsent: counts.Unsent,
+		LatencyMs: percentiles(s.latency), LatenessMs: percentiles(s.lateness),
+	}
+	for kind, count := range s.failures {
+		traffic.Failures = append(traffic.Failures, api.FailureCount{Class: string(kind.class), Code: kind.code, Count: count})
+	}
+	slices.SortFunc(traffic.Failures, func(x, y api.FailureCount) int {
+		return cmp.Or(cmp.Compare(y.Count, x.Count), cmp.Compare(x.Class, y.Class), cmp.Compare(x.Code, y.Code))
+	})
+	return traffic
+}
+
+func (s *segment) errorReplies() (count int64) {
+	for kind, n := range s.failures {
+		if kind.class == load.Status || kind.class == load.GRPCStatus {
+			count += n
+		}
+	}
+	return count
+}
+
+func describeFailures(traffic *api.Traffic) string {
+	if traffic.Failed == 0 {
+		return "The failures were in the warm-up."
+	}
+	kinds := make([]string, len(traffic.Failures))
+	for i, failure := range traffic.Failures {
+		kinds[i] = failure.String()
+	}
+	return fmt.Sprintf("%d of %d requests failed (%s): %s.", traffic.Failed, traffic.Sent, percent(traffic.Failed, traffic.Sent), strings.Join(kinds, ", "))
+}
+
+func percentiles(histogram *hdrhistogram.Histogram) *api.Percentiles {
+	if histogram.TotalCount() == 0 {
+		return nil
+	}
+	at := func(percentile float64) float64 { return float64(histogram.ValueAtPercentile(percentile)) / 1000 }
+	return &api.Percentiles{P50: at(50), P90: at(90), P99: at(99), Max: at(100)}
+}
+
+func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
+
+func percent(part, whole int64) string {
+	return fmt.Sprintf("%.2f%%", 100*float64(part)/float64(max(whole, 1)))
+}
