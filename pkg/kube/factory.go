@@ -2,14 +2,12 @@
 package kube
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/spf13/pflag"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/resource"
-	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/version"
@@ -43,41 +41,24 @@ func (f *Factory) AddFlags(set *pflag.FlagSet) { f.flags.AddFlags(set) }
 // NewBuilder returns kubectl's resolver of TYPE/NAME arguments.
 func (f *Factory) NewBuilder() *resource.Builder { return resource.NewBuilder(f.flags) }
 
-// Cluster is the way to one cluster.
-type Cluster struct {
-	// Context is the kubeconfig context, or the server's address where there is none.
-	Context   string
-	Namespace string
-	Typed     kubernetes.Interface
-	Dynamic   dynamic.Interface
-	Mapper    meta.RESTMapper
-}
-
 // Connect builds the clients. It sends no request.
 func (f *Factory) Connect() (*Cluster, error) {
 	config, err := f.flags.ToRESTConfig()
 	if err != nil {
 		return nil, fmt.Errorf("read kubeconfig: %w", err)
 	}
-	loader := f.flags.ToRawKubeConfigLoader()
-	cluster := &Cluster{Context: *f.flags.Context}
-	if cluster.Namespace, _, err = loader.Namespace(); err != nil {
-		return nil, fmt.Errorf("read kubeconfig: %w", err)
-	}
-	if cluster.Typed, err = kubernetes.NewForConfig(config); err != nil {
-		return nil, fmt.Errorf("build API client: %w", err)
-	}
-	if cluster.Dynamic, err = dynamic.NewForConfig(config); err != nil {
+	cluster, err := newCluster(config)
+	if err != nil {
 		return nil, fmt.Errorf("build API client: %w", err)
 	}
 	if cluster.Mapper, err = f.flags.ToRESTMapper(); err != nil {
 		return nil, fmt.Errorf("build API client: %w", err)
 	}
-	if raw, err := loader.RawConfig(); err == nil && cluster.Context == "" {
-		cluster.Context = raw.CurrentContext
+	loader := f.flags.ToRawKubeConfigLoader()
+	if cluster.Namespace, _, err = loader.Namespace(); err != nil {
+		return nil, fmt.Errorf("read kubeconfig: %w", err)
 	}
-	if cluster.Context == "" {
-		cluster.Context = config.Host
-	}
+	raw, _ := loader.RawConfig() // A pod has no kubeconfig, and so no context.
+	cluster.Context = cmp.Or(*f.flags.APIServer, *f.flags.Context, raw.CurrentContext, config.Host)
 	return cluster, nil
 }

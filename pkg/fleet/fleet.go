@@ -1,0 +1,150 @@
+package fleet
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+	batchv1 "k8s.io/api/batch/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	batchclient "k8s.io/client-go/kubernetes/typed/batch/v1"
+
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/agent"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/agentpod"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/kube"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/record"
+)
+
+// specPartBytes, once in base64, leaves room within the 256 KiB that a pod's annotations may total.
+const specPartBytes = 128 << 10
+
+// Fleet is the generators of one run.
+type Fleet struct {
+	cluster *kube.Cluster
+	runID   string
+	job     *batchv1.Job
+	// agents is nil when the image has the agent in it.
+	agents *agentpod.Agents
+	// claimed is set before the Job is created, as a request that fails may still have taken effect.
+	claimed    bool
+	generators []*generator
+	command    int
+}
+
+// Plan checks that the generators could run, and creates nothing.
+func Plan(ctx context.Context, cluster *kube.Cluster, order Order) (f *Fleet, err error) {
+	f = &Fleet{cluster: cluster, runID: order.RunID, job: order.job()}
+	if order.Pods.NeedsDelivery() {
+		if f.agents, err = agentpod.FindAgents(); err != nil {
+			return nil, err
+		}
+		f.agents.Constrain(&f.job.Spec.Template.Spec)
+		f.agents.Prepare()
+	}
+	return f, agentpod.Admit(ctx, cluster, f.job.Namespace, &f.job.Spec.Template)
+}
+
+// Job is what Start creates.
+func (f *Fleet) Job() *batchv1.Job { return f.job }
+
+func (f *Fleet) jobs() batchclient.JobInterface {
+	return f.cluster.Typed.BatchV1().Jobs(f.job.Namespace)
+}
+
+// Start returns once every generator waits for a command. Their lines go to sink until following ends.
+func (f *Fleet) Start(ctx, following context.Context, spec load.Spec, sink record.Sink, waiting func(reason string)) error {
+	f.claimed = true
+	// An interrupted request could create the Job after Remove has looked for it.
+	job, err := f.claim(context.WithoutCancel(ctx))
+	if err != nil {
+		return err
+	}
+	pods, err := agentpod.WatchPods(following, f.cluster, job)
+	if err != nil {
+		return err
+	}
+	ready, err := pods.AwaitReady(ctx, 1, waiting)
+	if err != nil {
+		return err
+	}
+	sink.Add(&record.Fleet{Pods: len(ready), Each: footprint(&ready[0].Spec)})
+
+	ctx, cancel := context.WithTimeout(ctx, agent.IdleLimit)
+	defer cancel()
+	group, ctx := errgroup.WithContext(ctx)
+	for _, pod := range ready {
+		g := newGenerator(f.cluster, pod, pods, sink)
+		f.generators = append(f.generators, g)
+		go g.follow(following)
+		group.Go(func() error {
+			if f.agents != nil {
+				if err := f.agents.Deliver(ctx, f.cluster, pod); err != nil {
+					return err
+				}
+			}
+			return g.greet(ctx, spec)
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	// All but the last part of the spec go ahead; that one rides with the first command.
+	for len(f.generators[0].parts) > 1 {
+		if err := f.Send(ctx, agent.Command{Number: f.Next(), MoreParts: true}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Next returns the number for the next command.
+func (f *Fleet) Next() int {
+	f.command++
+	return f.command
+}
+
+// Send returns once every generator has the command, or for Stop, once it is on its way.
+func (f *Fleet) Send(ctx context.Context, command agent.Command) error {
+	var group errgroup.Group
+	for _, g := range f.generators {
+		group.Go(func() error { return g.send(ctx, command) })
+	}
+	return group.Wait()
+}
+
+func (g *generator) greet(ctx context.Context, spec load.Spec) error {
+	if err := g.await(ctx, func() bool { return g.hello != nil }); err != nil {
+		return fmt.Errorf("%w: %w", agentpod.ErrNotStarted, err)
+	}
+	if g.hello.WireVersion != agent.WireVersion {
+		return fmt.Errorf("%w: its agent is of release %s, which this plugin cannot drive", agentpod.ErrNotStarted, g.hello.Version)
+	}
+	sealed, err := agent.Seal(spec, g.hello.PublicKey)
+	g.parts = slices.Collect(slices.Chunk(sealed, specPartBytes))
+	return err
+}
+
+func (g *generator) send(ctx context.Context, command agent.Command) error {
+	if len(g.parts) > 0 {
+		command.SpecPart, g.parts = g.parts[0], g.parts[1:]
+	}
+	text, err := json.Marshal(command)
+	if err != nil {
+		return err
+	}
+	patch, err := kube.AnnotationPatch(g.pod.UID, commandAnnotation, string(text))
+	if err != nil {
+		return err
+	}
+	if err := kube.Persist(ctx, func(ctx context.Context) error {
+		_, err := g.cluster.Typed.CoreV1().Pods(g.pod.Namespace).Patch(ctx, g.pod.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: kube.FieldManager})
+		return err
+	}); err != nil {
+		return fmt.Errorf("command generator %s: %w", g.pod.Name, err)
+	}
+	return g.await(ctx, func() bool { return command.Stop || g.answered >= command.Number })
+}
