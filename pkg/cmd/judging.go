@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
+	"k8s.io/cli-runtime/pkg/printers"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/report"
@@ -47,6 +48,10 @@ func judging(command *cobra.Command, streams genericiooptions.IOStreams, run jud
 		code := result.Verdict.ExitCode(result.FailOnWarn)
 		if result.Interrupted && command.Context().Err() != nil {
 			code = api.ExitInterrupted
+		}
+		if result.Verdict == api.Error && !printers.IsTerminal(streams.Out) {
+			// Whoever captures the result must still see that there is none.
+			fmt.Fprintln(streams.ErrOut, "error:", report.Plain(result.Reason))
 		}
 		if err := report.Write(streams.Out, report.Format(output.value), result); err != nil {
 			fmt.Fprintln(streams.ErrOut, "error: print the result:", err)

@@ -56,6 +56,9 @@ func newRoot(streams genericiooptions.IOStreams) *cobra.Command {
 	factory := kube.NewFactory()
 	factory.AddFlags(root.PersistentFlags())
 	root.AddCommand(
+		newValidate(factory, streams),
+		newLoad(streams),
+		newReport(streams),
 		newAudit(factory, streams),
 		newVersion(streams),
 	)

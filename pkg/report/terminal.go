@@ -10,6 +10,7 @@ import (
 func writeTerminal(w io.Writer, result *api.Result) error {
 	page := newPage(w)
 	page.verdict(result)
+	page.run(result)
 	page.audit(result.Audit)
 	page.findings(result.Findings)
 	return page.flush()

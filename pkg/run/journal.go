@@ -1,0 +1,143 @@
+// Package run takes one validate, load or chaos run from start to end.
+package run
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/analyze"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/record"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/version"
+)
+
+// Console is the user's side of a run.
+type Console interface {
+	// Say prints one line of progress.
+	Say(format string, args ...any)
+	// Show updates the live view; nil clears it.
+	Show(*api.Status)
+	// Confirm returns an error unless the run may go ahead.
+	Confirm(ctx context.Context, question string) error
+}
+
+// Env is what a run has besides its spec.
+type Env struct {
+	Console Console
+	// Record is the file for the recording, if one is wanted.
+	Record string
+}
+
+// awaitPoll is how often a waiting run looks at the analysis.
+const awaitPoll = 50 * time.Millisecond
+
+// journal times each event, writes it to the recording and folds it into the analysis.
+type journal struct {
+	console Console
+	id      string
+	zero    time.Time
+
+	lock     sync.Mutex
+	analysis *analyze.Analysis
+	file     *os.File
+	// writeErr is the first failure to write. The run goes on without its recording.
+	writeErr error
+	closed   bool
+}
+
+func openJournal(env Env, run record.Run) (*journal, error) {
+	j := &journal{console: env.Console, id: strings.ToLower(rand.Text()[:8]), zero: time.Now(), analysis: analyze.New()}
+	if env.Record != "" {
+		var err error
+		if j.file, err = os.OpenFile(env.Record, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666); err != nil {
+			return nil, fmt.Errorf("--record: %w", err)
+		}
+	}
+	run.ID, run.Version, run.StartedAt = j.id, version.String(), j.zero.UTC()
+	j.Add(&run)
+	if j.writeErr != nil {
+		return nil, errors.Join(fmt.Errorf("--record: %w", j.writeErr), j.file.Close())
+	}
+	return j, nil
+}
+
+// Now reads the recording's clock.
+func (j *journal) Now() time.Duration { return time.Since(j.zero) }
+
+// Add records an event, unless the run has ended.
+func (j *journal) Add(event record.Event) {
+	j.lock.Lock()
+	defer j.lock.Unlock()
+	if j.closed {
+		return
+	}
+	entry := record.Entry{At: j.Now(), Event: event}
+	_, j.closed = event.(*record.End)
+	if err := j.analysis.Add(entry); err != nil {
+		// Keeping it would leave a recording that cannot be read; the verdict must still show the loss.
+		entry.Event = &record.Findings{Verdict: api.Error, Reason: "A generator's report is damaged: " + err.Error()}
+		_ = j.analysis.Add(entry) // Findings cannot fail.
+	}
+	if j.file != nil && j.writeErr == nil {
+		j.writeErr = record.Write(j.file, entry)
+	}
+}
+
+// ask reads the analysis as it stands now.
+func ask[Answer any](j *journal, question func(*analyze.Analysis) Answer) Answer {
+	j.lock.Lock()
+	defer j.lock.Unlock()
+	j.analysis.Tick(j.Now())
+	return question(j.analysis)
+}
+
+// await keeps the live view going until the condition holds. It is false if ctx ended first.
+func (j *journal) await(ctx context.Context, condition func(*analyze.Analysis) bool) bool {
+	poll := time.NewTicker(awaitPoll)
+	defer poll.Stop()
+	for polls := 0; !ask(j, condition); polls++ {
+		if polls%10 == 0 {
+			j.console.Show(ask(j, (*analyze.Analysis).Status))
+		}
+		select {
+		case <-ctx.Done():
+			return false
+		case <-poll.C:
+		}
+	}
+	return true
+}
+
+// awaitFor is await with a limit.
+func (j *journal) awaitFor(ctx context.Context, limit time.Duration, condition func(*analyze.Analysis) bool) bool {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	return j.await(ctx, condition)
+}
+
+// close records how the run ended, with cause as the reason if it ended early, and returns its result.
+func (j *journal) close(ctx context.Context, cause error) *api.Result {
+	var refused *refusal
+	switch {
+	case ctx.Err() != nil: // Whatever failed, failed because of that.
+	case errors.As(cause, &refused):
+		j.Add((*record.Findings)(refused))
+	case cause != nil:
+		j.Add(&record.Findings{Verdict: api.Error, Reason: cause.Error()})
+	}
+	j.Add(&record.End{Interrupted: ctx.Err() != nil})
+	j.console.Show(nil)
+	if j.file != nil {
+		if err := cmp.Or(j.writeErr, j.file.Close()); err != nil {
+			j.console.Say("The recording is incomplete: %v", err)
+		}
+	}
+	return j.analysis.Result()
+}
