@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"net/http"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -18,7 +17,7 @@ import (
 func TestCutRequestsAreTheFailures(t *testing.T) {
 	eachKind(t, servers.Kinds(), func(t *testing.T, kind servers.Kind) {
 		for _, newLoop := range []func() (*loop.Loop, error){loop.New, func() (*loop.Loop, error) { return loop.NewPortable(), nil }} {
-			server := servers.Start(t, kind, func(_ context.Context, n int64, _ string) bool { return n%25 != 0 }, servers.Options{})
+			server := servers.Start(t, kind, servers.CutEvery(25), servers.Options{})
 			engine := start(t, server.Spec)
 			engine.newLoop = newLoop
 			got := sendWith(t.Context(), t, engine, steady(500, 250*time.Millisecond))
@@ -70,7 +69,7 @@ func TestSlowReportDoesNotStallTheLoad(t *testing.T) {
 
 func TestServerThatNeverAnswersTimesOut(t *testing.T) {
 	eachKind(t, servers.Kinds(), func(t *testing.T, kind servers.Kind) {
-		spec := servers.Start(t, kind, neverAnswer, servers.Options{}).Spec
+		spec := servers.Start(t, kind, servers.NeverAnswer, servers.Options{}).Spec
 		spec.Timeout = 500 * time.Millisecond
 		got := send(t, spec, steady(20, 100*time.Millisecond))
 		assert.Equal(t, map[load.FailureClass]int64{load.Timeout: 20 - got.Totals.Unsent}, got.failures)
@@ -80,11 +79,7 @@ func TestServerThatNeverAnswersTimesOut(t *testing.T) {
 
 func TestBodyThatNeverEndsTimesOut(t *testing.T) {
 	eachKind(t, servers.HTTPKinds(), func(t *testing.T, kind servers.Kind) {
-		spec := servers.StartHTTP(t, kind, func(writer http.ResponseWriter, _ *http.Request) {
-			for block, err := make([]byte, 32<<10), error(nil); err == nil; {
-				_, err = writer.Write(block)
-			}
-		}, servers.Options{}).Spec
+		spec := servers.StartHTTP(t, kind, servers.NeverEnd, servers.Options{}).Spec
 		spec.Timeout = 200 * time.Millisecond
 		assert.Equal(t, load.Timeout, try(t, spec).Class)
 	})
@@ -92,7 +87,7 @@ func TestBodyThatNeverEndsTimesOut(t *testing.T) {
 
 func TestMemoryBoundLeavesRequestsUnsent(t *testing.T) {
 	eachKind(t, servers.Kinds(), func(t *testing.T, kind servers.Kind) {
-		spec := servers.Start(t, kind, neverAnswer, servers.Options{}).Spec
+		spec := servers.Start(t, kind, servers.NeverAnswer, servers.Options{}).Spec
 		spec.Timeout, spec.MemoryBound = 400*time.Millisecond, 32<<10
 		got := send(t, spec, steady(1000, 100*time.Millisecond))
 		assert.EqualValues(t, 1000, got.Totals.Scheduled())
@@ -150,7 +145,7 @@ func TestTrialGivesUpWhenCancelled(t *testing.T) {
 	defer cancel()
 	spec := servers.Start(t, servers.Kinds()[0], func(served context.Context, _ int64, _ string) bool {
 		cancel()
-		return neverAnswer(served, 0, "")
+		return servers.NeverAnswer(served, 0, "")
 	}, servers.Options{}).Spec
 	spec.Timeout = load.MaxTimeout
 	trial := start(t, spec).Trial(ctx)

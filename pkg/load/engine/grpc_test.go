@@ -122,7 +122,7 @@ func TestTrialExplainsACallThatDoesNotFit(t *testing.T) {
 // grpc-go retires a connection with GOAWAY, PING, and a second GOAWAY once the PING is answered.
 func TestServerThatRetiresConnectionsCausesNoFailure(t *testing.T) {
 	t.Parallel()
-	server := servers.Start(t, servers.Kind{Protocol: load.GRPC}, sleep(5*time.Millisecond), servers.Options{
+	server := servers.Start(t, servers.Kind{Protocol: load.GRPC}, servers.Delay(5*time.Millisecond), servers.Options{
 		GRPC: []grpc.ServerOption{grpc.KeepaliveParams(keepalive.ServerParameters{MaxConnectionAge: 200 * time.Millisecond})},
 	})
 	server.Spec.Connections = 2

@@ -78,18 +78,6 @@ func eachKind(t *testing.T, kinds []servers.Kind, test func(*testing.T, servers.
 	}
 }
 
-func sleep(length time.Duration) servers.Behaviour {
-	return func(context.Context, int64, string) bool {
-		time.Sleep(length)
-		return true
-	}
-}
-
-func neverAnswer(ctx context.Context, _ int64, _ string) bool {
-	<-ctx.Done()
-	return false
-}
-
 // tally counts by key, from any goroutine.
 type tally struct {
 	sync.Mutex

@@ -74,7 +74,7 @@ func TestStreamLimitOpensMoreConnections(t *testing.T) {
 
 func TestOneConnectionWaitsAtTheStreamLimit(t *testing.T) {
 	eachKind(t, servers.Kinds(), func(t *testing.T, kind servers.Kind) {
-		spec := servers.Start(t, kind, sleep(5*time.Millisecond), servers.Options{MaxStreams: 2}).Spec
+		spec := servers.Start(t, kind, servers.Delay(5*time.Millisecond), servers.Options{MaxStreams: 2}).Spec
 		spec.Connections, spec.Renewal = 1, load.RenewNever
 		got := send(t, spec, steady(30, 10*time.Millisecond))
 		assert.Equal(t, load.Counts{Succeeded: 30}, got.Totals, got.failures)
@@ -97,7 +97,7 @@ func TestConnectionClosedWhileIdleIsNoFailure(t *testing.T) {
 
 func TestGracefulShutdownLetsRequestsFinish(t *testing.T) {
 	eachKind(t, servers.Kinds(), func(t *testing.T, kind servers.Kind) {
-		server := servers.Start(t, kind, sleep(300*time.Millisecond), servers.Options{})
+		server := servers.Start(t, kind, servers.Delay(300*time.Millisecond), servers.Options{})
 		go func() {
 			assert.Eventually(t, func() bool { return server.Seen.Load() == 10 }, patience, time.Millisecond)
 			server.Shutdown()
