@@ -58,8 +58,12 @@ func (a *auditor) syncFailure(b *budget) string {
 	return condition.Message
 }
 
+func (a *auditor) incalculable(b *budget) bool {
+	return len(b.unscalable) > 0 || a.syncFailure(b) != ""
+}
+
 func (a *auditor) judgeBudget(b *budget) {
-	if len(b.unscalable) > 0 || a.syncFailure(b) != "" {
+	if a.incalculable(b) {
 		a.report(b.subject(), api.Finding{Code: PDBUnscalableOwner, Severity: api.Critical, Message: a.explainUnscalable(b), Fix: a.fixUnscalable(b)})
 		return
 	}

@@ -2,6 +2,7 @@ package audit
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -87,4 +88,10 @@ func TestNodeDrain(t *testing.T) {
 			assert.Equal(t, hangs, result.Verdict == api.Fail)
 		})
 	}
+}
+
+func TestABudgetOverAPodThatIsYetToComeHoldsNothingNow(t *testing.T) {
+	objects := app("StatefulSet", "web", "replicas: 1", plainPod) + strings.Replace(hpa("web", "maxReplicas: 3", ""), "Deployment", "StatefulSet", 1) +
+		pdb("second", "minAvailable: 1", "statefulset.kubernetes.io/pod-name: web-1", "")
+	assert.Nil(t, Run(files(t, objects), only(PDB)).Audit.Workloads[0].AllowedNow)
 }

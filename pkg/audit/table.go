@@ -22,36 +22,44 @@ func (a *auditor) row(w *workload) api.AuditWorkload {
 	for _, b := range w.budgets {
 		row.Budgets = append(row.Budgets, api.AuditBudget{Name: b.Name, Rule: b.now.rule.String()})
 	}
-	if len(w.overlapping()) > 0 {
-		row.AllowedNow, row.AllowedAtMinimum = ptr.To(0), ptr.To(0)
-		return row
-	}
-	// Where several budgets each have some of its pods, the tightest decides whether a drain can hang.
-	for _, b := range w.budgets {
-		now, least := a.allowed(b)
-		row.AllowedNow, row.AllowedAtMinimum = lesser(row.AllowedNow, now), lesser(row.AllowedAtMinimum, least)
+	row.AllowedNow = w.fewestEvictions(w.count, a.allowedNow)
+	if !a.unlisted(model.KindHPA) {
+		row.AllowedAtMinimum = w.fewestEvictions(w.minimum, func(b *budget) *int { return a.allowedOnPaper(b, b.atMinimum) })
 	}
 	return row
 }
 
-// allowed is what a budget allows now and at the minimum, each nil if it cannot be known.
-func (a *auditor) allowed(b *budget) (now, least *int) {
-	if len(b.unscalable) > 0 || a.syncFailure(b) != "" {
-		if a.snapshot.Live {
-			return ptr.To(b.allowedByStatus()), nil
+// fewestEvictions is what the tightest budget over the workload's pods allows at that count, or nil if none is known.
+func (w *workload) fewestEvictions(replicas int, allowed func(*budget) *int) (fewest *int) {
+	if w.uncounted {
+		replicas = 1
+	}
+	w.classSizes(replicas, func(class *podClass, pods int) {
+		switch {
+		case pods == 0, len(class.budgets) == 0:
+		case len(class.budgets) > 1:
+			fewest = ptr.To(0)
+		default:
+			if own := allowed(class.budgets[0]); fewest == nil || own != nil && *own < *fewest {
+				fewest = own
+			}
 		}
-		return nil, nil
-	}
-	if b.now.known() {
-		now, least = ptr.To(b.now.allowed()), ptr.To(b.atMinimum.allowed())
-	}
+	})
+	return fewest
+}
+
+func (a *auditor) allowedNow(b *budget) *int {
 	if a.snapshot.Live {
-		now = ptr.To(b.allowedByStatus())
+		return ptr.To(b.allowedByStatus())
 	}
-	if a.unlisted(model.KindHPA) {
-		least = nil
+	return a.allowedOnPaper(b, b.now)
+}
+
+func (a *auditor) allowedOnPaper(b *budget, t tally) *int {
+	if a.incalculable(b) || !t.known() {
+		return nil
 	}
-	return now, least
+	return ptr.To(t.allowed())
 }
 
 // allowedByStatus is the figure that the Eviction API goes by.
@@ -60,11 +68,4 @@ func (b *budget) allowedByStatus() int {
 		return 0
 	}
 	return int(b.Status.DisruptionsAllowed)
-}
-
-func lesser(x, y *int) *int {
-	if x == nil || y != nil && *y < *x {
-		return y
-	}
-	return x
 }

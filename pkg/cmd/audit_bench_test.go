@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
+	"k8s.io/cli-runtime/pkg/resource"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/yaml"
@@ -92,7 +93,7 @@ func TestAuditCallsGrowOnlyByPages(t *testing.T) {
 	assert.Equal(t, one+3+2, callsFor(600, 1), "a second page of three kinds, and a third of pods")
 }
 
-// BenchmarkAudit runs all four checks through the command, beside reading the same file and no more.
+// BenchmarkAudit runs all four checks through the command, beside only reading the same file, as kubectl does and as we do.
 func BenchmarkAudit(b *testing.B) {
 	run := func(b *testing.B, args ...string) {
 		for b.Loop() {
@@ -110,6 +111,11 @@ func BenchmarkAudit(b *testing.B) {
 			}
 			file := filepath.Join(b.TempDir(), "fleet.yaml")
 			require.NoError(b, os.WriteFile(file, text, 0o600))
+			b.Run("kubectl-parse", func(b *testing.B) {
+				for b.Loop() {
+					require.NoError(b, resource.NewLocalBuilder().Unstructured().Path(false, file).Do().Visit(func(*resource.Info, error) error { return nil }))
+				}
+			})
 			b.Run("parse", func(b *testing.B) {
 				for b.Loop() {
 					_, err := manifest.Read(b.Context(), manifest.Sources{Paths: []string{file}})

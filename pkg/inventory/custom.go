@@ -25,7 +25,7 @@ func (l *lister) add(object runtime.Object) error {
 	}
 	content, err := custom.MarshalJSON()
 	if err == nil {
-		err = l.snapshot.AddDocument(manifest.Document{APIVersion: custom.GetAPIVersion(), Kind: custom.GetKind(), JSON: content})
+		err = l.snapshot.AddDocuments([]manifest.Document{{APIVersion: custom.GetAPIVersion(), Kind: custom.GetKind(), JSON: content}}, custom.GetNamespace())
 	}
 	if err != nil {
 		return fmt.Errorf("read %s %s: %w", custom.GetKind(), custom.GetName(), err)

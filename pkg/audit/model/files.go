@@ -4,80 +4,52 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"runtime"
 	"strings"
+	"sync"
 	"unicode"
 
-	appsv1 "k8s.io/api/apps/v1"
-	autoscalingv1 "k8s.io/api/autoscaling/v1"
-	batchv1 "k8s.io/api/batch/v1"
-	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
 	apiequality "k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
-	"github.com/scale-sentry/kubectl-scale-sentry/pkg/autoscale"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/manifest"
 )
 
-type typedObject interface {
-	runtime.Object
-	metav1.Object
-}
-
-// empty returns an object to decode a built-in kind into, or nil. The kind's older versions
-// agree with today's in the fields that the rules read, except those that decode converts.
-func empty(ref api.ObjectRef) typedObject {
-	if strings.Contains(ref.Group(), ".") {
-		return nil
-	}
-	switch strings.ToLower(ref.Kind) {
-	case "deployment":
-		return &appsv1.Deployment{}
-	case "statefulset":
-		return &appsv1.StatefulSet{}
-	case "daemonset":
-		return &appsv1.DaemonSet{}
-	case "replicaset":
-		return &appsv1.ReplicaSet{}
-	case "replicationcontroller":
-		return &corev1.ReplicationController{}
-	case "job":
-		return &batchv1.Job{}
-	case "cronjob":
-		return &batchv1.CronJob{}
-	case "pod":
-		return &corev1.Pod{}
-	case "poddisruptionbudget":
-		return &policyv1.PodDisruptionBudget{}
-	case "horizontalpodautoscaler":
-		return &autoscale.HPA{}
-	case "service":
-		return &corev1.Service{}
-	case "resourcequota":
-		return &corev1.ResourceQuota{}
-	case "limitrange":
-		return &corev1.LimitRange{}
-	default:
-		return nil
-	}
-}
-
 // FromDocuments reads manifests. Objects that name no namespace are in the one given.
 func FromDocuments(documents []manifest.Document, namespace string) (*Snapshot, error) {
-	reader := &reader{snapshot: &Snapshot{}, namespace: namespace, seen: map[api.ObjectRef]manifest.Document{}}
-	for _, document := range documents {
-		if err := reader.read(document); err != nil {
-			return nil, err
-		}
-	}
-	return reader.snapshot, nil
+	snapshot := &Snapshot{}
+	return snapshot, snapshot.AddDocuments(documents, namespace)
 }
 
-// AddDocument takes in one object that has its namespace.
-func (s *Snapshot) AddDocument(document manifest.Document) error {
-	return (&reader{snapshot: s, seen: map[api.ObjectRef]manifest.Document{}}).read(document)
+// AddDocuments takes in objects of any kind.
+func (s *Snapshot) AddDocuments(documents []manifest.Document, namespace string) error {
+	// Decoding is most of the work, and needs no order.
+	objects, failures := make([]typedObject, len(documents)), make([]error, len(documents))
+	var workers sync.WaitGroup
+	for worker, count := 0, runtime.GOMAXPROCS(0); worker < count; worker++ {
+		workers.Go(func() {
+			for i := worker; i < len(documents); i += count {
+				objects[i], failures[i] = decodeBuiltIn(documents[i])
+			}
+		})
+	}
+	workers.Wait()
+	reader := &reader{snapshot: s, namespace: namespace, seen: make(map[api.ObjectRef]manifest.Document, len(documents))}
+	for i, document := range documents {
+		err := failures[i]
+		switch {
+		case err != nil:
+		case objects[i] != nil:
+			err = reader.addBuiltIn(document, objects[i])
+		default:
+			err = reader.addCustom(document)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 type reader struct {
@@ -86,24 +58,15 @@ type reader struct {
 	seen      map[api.ObjectRef]manifest.Document
 }
 
-func (r *reader) read(document manifest.Document) error {
-	place, kind := Place{document.File, document.Line}, api.ObjectRef{APIVersion: document.APIVersion, Kind: document.Kind}
-	if object := empty(kind); object != nil {
-		object, err := decode(document, object)
-		if err != nil {
-			return err
-		}
-		if first, err := r.admit(document, object); !first {
-			return err
-		}
-		if err = r.snapshot.Add(object, place); err == nil {
-			err = check(object, document)
-		}
-		if err != nil {
-			return document.Errorf("%s %s: %w", document.Kind, object.GetName(), err)
-		}
-		return nil
+func (r *reader) addBuiltIn(document manifest.Document, object typedObject) error {
+	if first, err := r.admit(document, object); !first {
+		return err
 	}
+	return inDocument(document, object, r.snapshot.Add(object, Place{document.File, document.Line}))
+}
+
+func (r *reader) addCustom(document manifest.Document) error {
+	place, kind := Place{document.File, document.Line}, api.ObjectRef{APIVersion: document.APIVersion, Kind: document.Kind}
 	if kind.Kind == KindScaledObject && kind.Group() == "keda.sh" {
 		var object ScaledObject
 		if err := document.Decode(&object); err != nil {
@@ -126,25 +89,6 @@ func (r *reader) read(document manifest.Document) error {
 		}
 	}
 	return nil
-}
-
-func decode(document manifest.Document, object typedObject) (typedObject, error) {
-	hpa, isHPA := object.(*autoscale.HPA)
-	switch {
-	case isHPA && document.APIVersion == "autoscaling/v1":
-		var old autoscalingv1.HorizontalPodAutoscaler
-		err := document.Decode(&old)
-		return fromV1(&old), err
-	case isHPA && document.APIVersion == "autoscaling/v2beta1":
-		var old v2beta1Metrics
-		if err := cmp.Or(document.Decode(hpa), document.Decode(&old)); err != nil {
-			return nil, err
-		}
-		old.copyTo(hpa)
-		return hpa, nil
-	default:
-		return object, document.Decode(object)
-	}
 }
 
 // admit gives the object its namespace, and reports whether it is new. A second, different
