@@ -12,12 +12,13 @@ type Result struct {
 	// Interrupted marks a run that a signal cut short.
 	Interrupted bool `json:"interrupted,omitempty"`
 	// Incomplete marks the result of a recording that stops before its run ended.
-	Incomplete bool      `json:"incomplete,omitempty"`
-	Run        *Run      `json:"run,omitempty"`
-	ScaleUp    *ScaleUp  `json:"scaleUp,omitempty"`
-	Traffic    *Traffic  `json:"traffic,omitempty"`
-	Findings   []Finding `json:"findings"`
-	Audit      *Audit    `json:"audit,omitempty"`
+	Incomplete bool        `json:"incomplete,omitempty"`
+	Run        *Run        `json:"run,omitempty"`
+	ScaleUp    *ScaleUp    `json:"scaleUp,omitempty"`
+	Traffic    *Traffic    `json:"traffic,omitempty"`
+	Disruption *Disruption `json:"disruption,omitempty"`
+	Findings   []Finding   `json:"findings"`
+	Audit      *Audit      `json:"audit,omitempty"`
 	// FailOnWarn is --fail-on warn, for the formats that mark failures.
 	FailOnWarn bool `json:"-"`
 }

@@ -47,3 +47,13 @@ type Generator struct {
 	ClockOffsetSeconds float64 `json:"clockOffsetSeconds"`
 	ClockUncertaintyMs float64 `json:"clockUncertaintyMs"`
 }
+
+// NetworkPath is the way by which requests reach a workload.
+type NetworkPath string
+
+// The ways.
+const (
+	ClusterIP NetworkPath = "ClusterIP"
+	Ingress   NetworkPath = "Ingress"
+	Gateway   NetworkPath = "Gateway"
+)

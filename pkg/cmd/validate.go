@@ -21,7 +21,8 @@ type validateFlags struct {
 	given            run.Validation
 	traffic          trafficFlags
 	pods             podFlags
-	scheme           *choice
+	destination      destinationFlags
+	disruption       disruptionFlags
 	trafficOnly, yes bool
 }
 
@@ -64,13 +65,10 @@ func (f *validateFlags) add(command *cobra.Command) {
 	f.command = command
 	f.traffic.add(command)
 	f.pods.add(command)
+	f.destination.add(command)
+	f.disruption.add(command)
 	flags := command.Flags()
 	flags.DurationVar(&f.given.SLA, "sla", run.DefaultSLA, "How long the scale-up may take, until its pods are Ready")
-	flags.StringVar(&f.given.Path, "path", "/", "Path and query to request")
-	flags.StringVar(&f.given.Port.Port, "port", "", "Port of the Service, by number or name (default: the one that serves requests)")
-	flags.StringVar(&f.given.Port.Service, "service", "", "Service to load, where several select the workload's pods")
-	f.scheme = newChoice("auto", "http", "https")
-	f.scheme.add(command, "scheme", "", "Whether to use TLS; auto follows the port and the --target flags")
 	flags.BoolVar(&f.trafficOnly, "traffic-only", false, "Judge the traffic alone, with no scale-up to wait for")
 	flags.Float64Var(&f.given.MaxRPS, "max-rps", run.DefaultMaxRPS, "Highest `rate` that calibration may choose")
 	flags.BoolVar(&f.given.Recalibrate, "recalibrate", false, "Find the rate anew, though an earlier run stored one")
@@ -93,8 +91,9 @@ func (f *validateFlags) resolve() (validation run.Validation, err error) {
 	case f.trafficOnly:
 		validation.SLA = 0
 	}
-	if f.scheme.value != "auto" {
-		validation.Scheme = f.scheme.value
+	validation.Destination = f.destination.resolve()
+	if validation.Disruption, err = f.disruption.resolve(); err != nil {
+		return validation, err
 	}
 	if validation.Pods, err = f.pods.resolve(); err != nil {
 		return validation, err

@@ -20,26 +20,6 @@ import (
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/target"
 )
 
-// Rights lists what the validation cannot do without.
-func (v Validation) Rights() []kube.Right {
-	group, workloads := v.Target.Resource.Group, v.Target.Resource.Resource
-	rights := []kube.Right{
-		{Group: group, Resource: workloads, Verbs: []string{"get", "list", "watch"}, Name: v.Target.Name},
-		{Group: group, Resource: workloads + "/scale", Verbs: []string{"get"}, Name: v.Target.Name},
-		{Resource: "pods", Verbs: []string{"list", "watch", "patch"}},
-		{Resource: "pods/log", Verbs: []string{"get"}},
-		{Resource: "services", Verbs: []string{"list"}},
-		{Group: "batch", Resource: "jobs", Verbs: []string{"create", "get", "delete"}},
-	}
-	if v.SLA > 0 {
-		rights = append(rights, kube.Right{Group: "autoscaling", Resource: "horizontalpodautoscalers", Verbs: []string{"list", "watch"}})
-	}
-	if v.Pods.NeedsDelivery() {
-		rights = append(rights, kube.Right{Resource: "pods/exec", Verbs: []string{"create"}})
-	}
-	return rights
-}
-
 // preflight finds everything that stands in the way of the run, and changes nothing.
 func (v *validation) preflight(ctx context.Context) error {
 	var pods []corev1.Pod

@@ -34,9 +34,9 @@ const tidyLimit = 20 * time.Second
 type Validation struct {
 	Target target.ID
 	Traffic
-	// Path, Scheme and Port lead to Traffic.Spec.URL. An empty Scheme follows the port.
-	Path, Scheme string
-	Port         target.PortQuery
+	Destination
+	// Disruption is nil when no pod is to be deleted.
+	Disruption *Disruption
 	// SLA is zero when only traffic is judged.
 	SLA time.Duration
 	// MaxRPS is the ceiling of a calibrated rate, and Recalibrate passes over a stored one.
