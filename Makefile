@@ -8,7 +8,7 @@ PLUGIN := bin/kubectl-scale_sentry$(shell go env GOEXE)
 
 export CGO_ENABLED := 0
 
-.PHONY: build install test e2e demo lint clean $(PLUGIN) $(AGENTS)
+.PHONY: build install test e2e bench demo lint clean $(PLUGIN) $(AGENTS)
 
 build: $(PLUGIN) $(AGENTS)
 
@@ -29,6 +29,13 @@ test:
 # RUN=pattern picks tests. They spend their time waiting for the cluster, so many run at once.
 e2e: build
 	test/testbed/testbed with go test -tags e2e -count=1 -parallel 16 -timeout 25m -run '$(RUN)' -v ./test/e2e
+
+# Needs Linux, two cores, and Debian's nginx-light, wrk and nghttp2-client. BENCH=pattern picks cases.
+bench: $(PLUGIN) bin/scale-sentry-agent-linux-$(shell go env GOARCH) bin/vegeta
+	CI=true go test -tags bench -count=1 -timeout 1h -run '$(BENCH)' -v ./test/bench
+
+bin/vegeta:
+	GOBIN='$(CURDIR)/bin' go install github.com/tsenart/vegeta/v12@v12.12.0
 
 demo: build
 	samples/demo.sh '$(CONTEXT)'

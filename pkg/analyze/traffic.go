@@ -18,41 +18,44 @@ import (
 // maxFailedPercent is the share of requests that may fail in traffic that passes.
 const maxFailedPercent = 1
 
-// judgeTraffic blames the target only for what it did itself: with generators that are not sound,
-// that is the error replies that it sent.
+// judgeTraffic blames the target only for what it did itself, even if the generators were not sound.
 func (a *Analysis) judgeTraffic(result *api.Result, sound bool) {
 	segment := a.measured()
 	traffic := segment.describe()
 	if length := a.loadLength() - a.load.Shape.Warmup; length > 0 {
 		traffic.RPS = math.Round(float64(traffic.Sent)/length.Seconds()*10) / 10
 	}
+	if traffic.ClosedLoop = a.load.Shape.ClosedLoop; traffic.ClosedLoop {
+		traffic.LatenessMs = nil
+	}
 	result.Traffic = traffic
-	blamed := traffic.Failed
-	if !sound {
-		blamed = segment.errorReplies()
+	tooMany := traffic.Failed*100 > traffic.Sent*maxFailedPercent
+	switch {
+	case sound:
+	case a.leftUnsent() && !a.starved() && a.lostGenerator() == nil:
+		// A target that stops answering fills any generator, and the timeouts are still its own.
+		tooMany = traffic.Failed*100 > traffic.Scheduled*maxFailedPercent
+	default:
+		tooMany = segment.rejections()*100 > traffic.Sent*maxFailedPercent
 	}
 
 	switch {
-	case segment.endedBy(agent.Tripped) && (sound || blamed*100 > traffic.Sent*maxFailedPercent):
+	case segment.endedBy(agent.Tripped) && (sound || tooMany):
 		a.conclude(result, api.Fail, "The load was stopped because too many requests failed.", api.Finding{
 			Code: TrafficFailed,
 			Message: fmt.Sprintf("At least %d%% of requests failed for %s, so the load was stopped after %s to spare the target. %s",
 				agent.BreakerPercent, agent.BreakerWindow, spoken(a.loadLength()), describeFailures(traffic)),
 			Fix: "--keep-going   # to see whether it recovers",
 		})
-	case blamed*100 > traffic.Sent*maxFailedPercent:
+	case tooMany:
 		a.conclude(result, api.Fail, fmt.Sprintf("%s of requests failed; at most %d%% may.", percent(traffic.Failed, traffic.Sent), maxFailedPercent),
 			api.Finding{Code: TrafficFailed, Message: describeFailures(traffic)})
 	case traffic.Sent == 0:
 		result.Judge(api.Inconclusive, "No request was sent outside the warm-up.")
 	}
 
-	if limit := a.run.MaxP99; limit > 0 && sound && traffic.LatencyMs != nil && traffic.LatencyMs.P99 > milliseconds(limit) {
-		reason := fmt.Sprintf("The p99 latency was %g ms; at most %s is allowed.", traffic.LatencyMs.P99, limit)
-		a.conclude(result, api.Fail, reason, api.Finding{
-			Code:    LatencyExceeded,
-			Message: fmt.Sprintf("Over %d requests, p50 was %g ms and p99 %g ms, against a limit of %s.", traffic.Sent, traffic.LatencyMs.P50, traffic.LatencyMs.P99, limit),
-		})
+	if sound {
+		a.judgeLatency(result)
 	}
 	if a.run.SLA == 0 && traffic.Sent > 0 {
 		result.Judge(api.Pass, fmt.Sprintf("%d of %d requests succeeded.", traffic.Succeeded, traffic.Sent))
@@ -66,6 +69,11 @@ func (s *segment) describe() *api.Traffic {
 		Succeeded: counts.Succeeded, Failed: counts.Failed, Unsent: counts.Unsent,
 		LatencyMs: percentiles(s.latency), LatenessMs: percentiles(s.lateness),
 	}
+	var activity load.Activity
+	for _, part := range s.shares {
+		activity = activity.Plus(part.last.Activity)
+	}
+	traffic.Connections, traffic.Resent, traffic.Queued = activity.Connections, activity.Resent, activity.Queued
 	for kind, count := range s.failures {
 		traffic.Failures = append(traffic.Failures, api.FailureCount{Class: string(kind.class), Code: kind.code, Count: count})
 	}
@@ -75,9 +83,10 @@ func (s *segment) describe() *api.Traffic {
 	return traffic
 }
 
-func (s *segment) errorReplies() (count int64) {
+// rejections are the failures that no trouble of a generator can cause.
+func (s *segment) rejections() (count int64) {
 	for kind, n := range s.failures {
-		if kind.class == load.Status || kind.class == load.GRPCStatus {
+		if slices.Contains([]load.FailureClass{load.Status, load.GRPCStatus, load.NotServing, load.Refused}, kind.class) {
 			count += n
 		}
 	}

@@ -15,6 +15,8 @@ const (
 	maxLimitedPercent = 1
 	// maxThrottledPercent is the share of the load's time that a CPU limit may withhold.
 	maxThrottledPercent = 5
+	// hiccup is how much of the load's time may start late on a busy machine, whatever its share.
+	hiccup = 500 * time.Millisecond
 )
 
 // judgeGenerators reports whether the load was the one asked for, and all of it was seen.
@@ -50,7 +52,33 @@ func (a *Analysis) judgeGenerators(result *api.Result) (sound bool) {
 	return sound
 }
 
+// leftUnsent reports whether too much of the load never went out.
+func (a *Analysis) leftUnsent() bool {
+	counts := a.measured().totals()
+	return counts.Unsent*100 > counts.Scheduled()*maxLimitedPercent
+}
+
+// starved reports whether the generators lacked CPU for longer than a hiccup.
+func (a *Analysis) starved() bool {
+	segment := a.measured()
+	late, scheduled := segment.limits[load.LimitCPU], segment.totals().Scheduled()
+	lateShare := float64(late) / float64(max(scheduled, 1))
+	lateFor := time.Duration(lateShare * float64(a.loadLength()-a.load.Shape.Warmup))
+	return late*100 > scheduled*maxLimitedPercent && (lateFor > hiccup || lateShare > 0.5) ||
+		segment.throttled()*100 > segment.length()*maxThrottledPercent
+}
+
+func (s *segment) throttled() (longest time.Duration) {
+	for _, part := range s.shares {
+		longest = max(longest, part.throttled)
+	}
+	return longest
+}
+
 func (a *Analysis) generatorLimit() (api.Finding, bool) {
+	if !a.leftUnsent() && !a.starved() {
+		return api.Finding{}, false
+	}
 	segment := a.measured()
 	counts := segment.totals()
 	cause, held := load.LimitCPU, int64(0)
@@ -59,20 +87,25 @@ func (a *Analysis) generatorLimit() (api.Finding, bool) {
 			cause = each
 		}
 	}
-	var throttled time.Duration
-	for _, part := range segment.shares {
-		throttled = max(throttled, part.throttled)
-	}
-	held = max(held, counts.Unsent)
-	if held*100 <= counts.Scheduled()*maxLimitedPercent && throttled*100 <= segment.length()*maxThrottledPercent {
-		return api.Finding{}, false
-	}
-
-	message := fmt.Sprintf("The generator ran short of %s: %d of %d requests were late or unsent (%d unsent).", cause, held, counts.Scheduled(), counts.Unsent)
-	if throttled > 0 {
+	message := fmt.Sprintf("The generator %s: %d of %d requests were unsent or more than %s late (%d unsent).",
+		shortage(cause), max(held, counts.Unsent), counts.Scheduled(), load.LateAfter, counts.Unsent)
+	if throttled := segment.throttled(); throttled > 0 {
 		message += fmt.Sprintf(" Its CPU limit held it back for %s of %s.", spoken(throttled), spoken(segment.length()))
 	}
 	return api.Finding{Code: GeneratorLimited, Message: message, Fix: a.limitFix(cause)}, true
+}
+
+func shortage(cause load.LimitCause) string {
+	switch cause {
+	case load.LimitCPU:
+		return "ran short of CPU"
+	case load.LimitConcurrency:
+		return "was held back by --connections or --concurrency"
+	case load.LimitMemory:
+		return "had as many requests in flight as its memory allows"
+	default:
+		return "ran short of " + string(cause)
+	}
 }
 
 func (a *Analysis) limitFix(cause load.LimitCause) string {
@@ -82,10 +115,14 @@ func (a *Analysis) limitFix(cause load.LimitCause) string {
 		return "--concurrency 0 --connections 0   # let both grow as needed"
 	case cause == load.LimitCPU && inCluster:
 		return fmt.Sprintf("--pod-cpu %g", max(1, 2*a.generatorShare("limits.cpu")))
-	case cause == load.LimitPorts:
-		return "--renew never   # or a lower --rps"
+	case cause == load.LimitFiles && !inCluster:
+		return "ulimit -n 65536"
+	case a.load.Shape.ClosedLoop:
+		return "--connections 8"
+	case cause == load.LimitCPU:
+		return fmt.Sprintf("--rps %g   # or run it on a machine with an idle core", RoundRate(a.load.Shape.RPS/2))
 	default:
-		return fmt.Sprintf("--rps %g", RoundRate(a.load.Shape.RPS/2))
+		return fmt.Sprintf("--rps %g   # or a shorter --target-timeout, so that fewer requests are in flight", RoundRate(a.load.Shape.RPS/2))
 	}
 }
 

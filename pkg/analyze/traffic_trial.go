@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
+	"strings"
 
 	"al.essio.dev/pkg/shellescape"
+	"google.golang.org/grpc/codes"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load"
@@ -44,9 +46,19 @@ func (a *Analysis) trialCause(trial *load.Trial) (cause, fix string) {
 	case trial.Class == load.Status:
 		return a.statusCause(trial.Code)
 	case trial.Class == load.GRPCStatus:
-		return "Check the method and its message, or the health check's --grpc-service.", ""
+		return grpcCause(codes.Code(trial.Code))
+	case trial.Class == load.BadRequest:
+		return "Check --method and --body.", ""
+	case trial.Class == load.NotServing:
+		return "The server calls itself unhealthy even without load, or --grpc-service names a service that is down.", ""
+	case trial.Class == load.TLSFailed && strings.Contains(trial.Detail, "certificate required"):
+		return "The server wants a client certificate.", "--target-cert FILE --target-key FILE"
+	case trial.Class == load.TLSFailed && !strings.Contains(trial.Detail, "certificate"):
+		return "The port may not speak TLS, or not this --protocol.", ""
+	case !trial.Connected && a.route.Protocol == load.HTTP3 && trial.Class != load.DNSFailed:
+		return "HTTP/3 runs over UDP, which the port may not serve or a firewall may drop.", "--protocol http2"
 	case trial.Class == load.TLSFailed:
-		return "The port may not speak TLS, or its certificate may come from a private CA or bear another name.", "--target-ca FILE --target-sni NAME"
+		return "The server's certificate may come from a private CA or bear another name.", "--target-ca FILE --target-sni NAME"
 	case trial.Class == load.DNSFailed:
 		return "The name does not resolve from where the load is sent.", ""
 	case trial.Class == load.Timeout && trial.Connected:
@@ -64,6 +76,17 @@ func (a *Analysis) trialCause(trial *load.Trial) (cause, fix string) {
 	default:
 		return "The port may expect TLS or another protocol, or a mesh may require mutual TLS of a generator that has no sidecar.",
 			"--scheme https   # or --protocol, or --pod-label sidecar.istio.io/inject=true"
+	}
+}
+
+func grpcCause(code codes.Code) (cause, fix string) {
+	switch code {
+	case codes.Unauthenticated, codes.PermissionDenied:
+		return "The call needs credentials.", "--header 'Authorization: Bearer TOKEN'"
+	case codes.Unimplemented:
+		return "The server lacks the method, which is grpc.health.v1.Health/Check unless --method names another.", ""
+	default:
+		return "Check the method and its message, or the health check's --grpc-service.", ""
 	}
 }
 

@@ -11,6 +11,13 @@ type Traffic struct {
 	Unsent    int64 `json:"unsent"`
 	// RPS is the rate at which requests were sent.
 	RPS float64 `json:"rps"`
+	// ClosedLoop says that each request waited for the end of another, so a stall hides in the latencies.
+	ClosedLoop bool `json:"closedLoop,omitempty"`
+	// Connections were opened, Resent requests went out again because the server had provably not processed
+	// them, and Queued ones waited for a ceiling. These three include the warm-up.
+	Connections int64 `json:"connections,omitempty"`
+	Resent      int64 `json:"resent,omitempty"`
+	Queued      int64 `json:"queued,omitempty"`
 	// LatencyMs counts from each request's due time. LatenessMs is the generator's own part of it.
 	LatencyMs  *Percentiles   `json:"latencyMs,omitempty"`
 	LatenessMs *Percentiles   `json:"latenessMs,omitempty"`

@@ -17,6 +17,9 @@ type Interval struct {
 	InFlight int64  `json:"inFlight,omitempty"`
 	// Activity is a running total too, and includes the warm-up.
 	Activity Activity `json:"activity,omitzero"`
+	// Slowest is the longest that any request outside the warm-up has taken so far, counted from its
+	// start and not from its due time.
+	Slowest time.Duration `json:"slowest,omitempty"`
 	// Latency is of the requests outside the warm-up that ended in this interval, failed ones
 	// included, each counted from its due time.
 	Latency Histogram `json:"latency,omitempty"`

@@ -32,6 +32,9 @@ func (p *page) run(result *api.Result) {
 }
 
 func describeRate(load *api.Load) string {
+	if load.RPS == 0 {
+		return "closed loop"
+	}
 	text := fmt.Sprintf("%s %g/s", load.Pattern, load.RPS)
 	if load.PeakRPS > load.RPS {
 		text += fmt.Sprintf(" up to %g/s", load.PeakRPS)

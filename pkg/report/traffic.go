@@ -22,10 +22,27 @@ func (p *page) traffic(traffic *api.Traffic) {
 	if traffic.Unsent > 0 {
 		counts += fmt.Sprintf(", %d unsent", traffic.Unsent)
 	}
-	p.field("Requests", counts)
-	if l := traffic.LatencyMs; l != nil {
-		p.field("Latency", fmt.Sprintf("p50 %s, p90 %s, p99 %s, max %s", latency(l.P50), latency(l.P90), latency(l.P99), latency(l.Max)))
+	if traffic.Resent > 0 {
+		counts += fmt.Sprintf(", %d unprocessed and sent again", traffic.Resent)
 	}
+	if traffic.Queued > 0 {
+		counts += fmt.Sprintf(", %d queued at a ceiling", traffic.Queued)
+	}
+	p.field("Requests", counts)
+	if traffic.LatencyMs != nil {
+		text := spread(traffic.LatencyMs)
+		if traffic.ClosedLoop {
+			text += " (a closed loop understates stalls)"
+		}
+		p.field("Latency", text)
+	}
+	if traffic.LatenessMs != nil {
+		p.field("Lateness", spread(traffic.LatenessMs)+" (the generator's part of the latency)")
+	}
+}
+
+func spread(ms *api.Percentiles) string {
+	return fmt.Sprintf("p50 %s, p90 %s, p99 %s, max %s", latency(ms.P50), latency(ms.P90), latency(ms.P99), latency(ms.Max))
 }
 
 func latency(ms float64) string {

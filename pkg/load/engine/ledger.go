@@ -66,6 +66,7 @@ func (l *ledger) ended(f *flight, outcome wire.Outcome, now time.Duration) {
 	if f.Warmup {
 		return
 	}
+	l.open.Slowest = max(l.open.Slowest, now-f.started)
 	record(l.latency, now-f.Due)
 	record(l.lateness, f.lateness)
 	if outcome.Class != "" {

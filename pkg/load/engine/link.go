@@ -49,11 +49,12 @@ func (l *link) dialled(conn wire.Conn, err error) {
 		conn.Close()
 	default:
 		l.conn = conn
-		run.activity.Connections++
-		run.addresses.answered(conn.RemoteAddr())
 		if err := conn.Start(run.events, l); err != nil {
 			l.Lost(wire.Broken(err))
+			return
 		}
+		run.activity.Connections++
+		run.addresses.answered(conn.RemoteAddr())
 	}
 }
 

@@ -11,7 +11,10 @@ import (
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load/wire"
 )
 
-const never = time.Duration(math.MaxInt64)
+const (
+	never    = time.Duration(math.MaxInt64)
+	thawTime = 200 * time.Millisecond
+)
 
 // accounts is told the fate of every request.
 type accounts interface {
@@ -40,6 +43,8 @@ type run struct {
 	length time.Duration
 	// stopped is when the run was cancelled.
 	stopped time.Duration
+	// thawed, if not zero, is when requests may time out again.
+	thawed time.Duration
 
 	next pace.Arrival
 	more bool
@@ -79,10 +84,7 @@ func (r *run) execute(ctx context.Context) {
 		r.events.Post(func() { r.stopped, r.length = at, 0 })
 	})()
 	r.next, r.more = r.source.Next()
-	// polled is a time up to which every reply has been read. A request is only timed out by it, so
-	// that a generator that was frozen does not blame the server for replies it has yet to read.
-	for polled := time.Duration(0); ; {
-		r.expire(polled)
+	for {
 		wake := r.release()
 		r.events.Flush()
 		now := r.now()
@@ -93,15 +95,31 @@ func (r *run) execute(ctx context.Context) {
 			wake = r.length
 		}
 		if oldest := r.flights.front(); oldest != nil {
-			wake = min(wake, roundUp(oldest.started+r.spec.Timeout))
+			wake = min(wake, max(roundUp(oldest.started+r.spec.Timeout), r.thawed))
 		}
 		wake = min(wake, r.accounts.poll(now, r.flights.length, r.activity))
 		r.addresses.keepFresh()
 		if r.closedLoop != nil && wake > now {
 			r.gather(now)
 		}
-		polled = r.now()
-		r.events.Wait(wake - polled)
+		r.await(wake)
+	}
+}
+
+// await takes in replies, until wake at the latest, and then times out the requests that had none.
+func (r *run) await(wake time.Duration) {
+	// Whatever came before this moment will have been read.
+	before := r.now()
+	r.events.Wait(wake - before)
+	now := r.now()
+	switch {
+	case now < r.thawed:
+	case r.thawed == 0 && now-wake > load.LateAfter:
+		// The generator was frozen. Its other goroutines need a moment to hand over what came meanwhile.
+		r.thawed = now + thawTime
+	default:
+		r.thawed = 0
+		r.expire(before)
 	}
 }
 

@@ -1,0 +1,71 @@
+package analyze_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/agent"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/analyze"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/record"
+)
+
+// TestWhoIsBlamedForTraffic judges 1,000 requests a second for 10 s, with --max-p99 100ms.
+func TestWhoIsBlamedForTraffic(t *testing.T) {
+	const ms = time.Millisecond
+	all := func(value time.Duration) load.Histogram {
+		histogram := load.NewHistogram()
+		require.NoError(t, histogram.RecordValue(value.Microseconds()))
+		encoded, err := load.EncodeHistogram(histogram)
+		require.NoError(t, err)
+		return encoded
+	}
+	limits := func(cause load.LimitCause, count int64) []load.Limit {
+		return []load.Limit{{Cause: cause, Count: count}}
+	}
+	failures := func(class load.FailureClass, count int64) []load.Failure {
+		return []load.Failure{{Class: class, Count: count}}
+	}
+	queued := load.Activity{Queued: 2000}
+
+	for name, test := range map[string]struct {
+		interval load.Interval
+		want     api.Verdict
+	}{
+		"1% fail":               {load.Interval{Failures: failures(load.Reset, 100)}, api.Pass},
+		"more fail":             {load.Interval{Failures: failures(load.Reset, 101)}, api.Fail},
+		"a hiccup":              {load.Interval{Limits: limits(load.LimitCPU, 400)}, api.Pass},
+		"starved":               {load.Interval{Limits: limits(load.LimitCPU, 600)}, api.Inconclusive},
+		"timeouts when starved": {load.Interval{Limits: limits(load.LimitCPU, 3000), Failures: failures(load.Timeout, 3000)}, api.Inconclusive},
+		"errors when starved":   {load.Interval{Limits: limits(load.LimitCPU, 3000), Failures: failures(load.Status, 3000)}, api.Fail},
+		"out of ports":          {load.Interval{Totals: load.Counts{Unsent: 101}, Limits: limits(load.LimitPorts, 101)}, api.Inconclusive},
+		"filled by a dead server": {
+			load.Interval{Totals: load.Counts{Unsent: 7000}, Limits: limits(load.LimitMemory, 7000), Failures: failures(load.Timeout, 3000)}, api.Fail,
+		},
+		"slow":                     {load.Interval{Latency: all(120 * ms), Lateness: all(ms)}, api.Fail},
+		"slow by the lateness":     {load.Interval{Latency: all(120 * ms), Lateness: all(30 * ms)}, api.Inconclusive},
+		"queued behind a stall":    {load.Interval{Latency: all(1900 * ms), Activity: queued, Slowest: 2000 * ms}, api.Fail},
+		"queued behind quick ones": {load.Interval{Latency: all(1900 * ms), Activity: queued, Slowest: 20 * ms}, api.Inconclusive},
+	} {
+		interval := test.interval
+		interval.End = 10 * time.Second
+		for _, failure := range interval.Failures {
+			interval.Totals.Failed += failure.Count
+		}
+		interval.Totals.Succeeded = 10_000 - interval.Totals.Scheduled()
+		analysis := analyze.New()
+		for _, event := range []record.Event{
+			&record.Run{Command: "load", MaxP99: 100 * ms},
+			&record.Load{Command: 1, Shape: load.Shape{Pattern: load.Constant, RPS: 1000, Duration: interval.End}},
+			&record.GeneratorLine{Line: agent.Line{Number: 1, Command: 1, Interval: &interval, Ended: agent.Completed}},
+			&record.End{},
+		} {
+			require.NoError(t, analysis.Add(record.Entry{Event: event}))
+		}
+		assert.Equal(t, test.want, analysis.Result().Verdict, name)
+	}
+}
