@@ -115,7 +115,7 @@ func (a *Analysis) Result() *api.Result {
 
 	for _, found := range a.findings {
 		if found.Verdict == "" {
-			result.Add(found.Findings...)
+			result.AddUnsaid(found.Findings...)
 		}
 	}
 	return result

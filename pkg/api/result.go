@@ -1,5 +1,7 @@
 package api
 
+import "slices"
+
 // FormatVersion is the version of the result document.
 const FormatVersion = 1
 
@@ -38,4 +40,14 @@ func (r *Result) Judge(v Verdict, reason string) {
 // Add appends a finding that leaves the verdict as it is.
 func (r *Result) Add(findings ...Finding) {
 	r.Findings = append(r.Findings, findings...)
+}
+
+// AddUnsaid is Add for the findings whose codes the result lacks. Each NotChecked is about something else.
+func (r *Result) AddUnsaid(findings ...Finding) {
+	said := r.Findings
+	for _, finding := range findings {
+		if finding.Code == NotChecked || !slices.ContainsFunc(said, func(f Finding) bool { return f.Code == finding.Code }) {
+			r.Add(finding)
+		}
+	}
 }

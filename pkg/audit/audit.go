@@ -84,13 +84,6 @@ func Run(snapshot *model.Snapshot, options Options) *api.Result {
 	return a.result
 }
 
-// AtReplicas runs every check on one workload as if it had that many replicas. It leaves out
-// what a load test shows by itself: that there is no autoscaler, or that it is at its maximum.
-func AtReplicas(snapshot *model.Snapshot, target api.ObjectRef, replicas int) []api.Finding {
-	findings := Run(snapshot, Options{Checks: AllChecks(), Target: &target, replicas: &replicas}).Findings
-	return slices.DeleteFunc(findings, func(f api.Finding) bool { return f.Code == api.NoAutoscaler || f.Code == api.HPAAtMaxReplicas })
-}
-
 func (a *auditor) judgeNamespace(ns *namespace) {
 	for _, w := range ns.workloads {
 		w.settle(a.snapshot.Live)

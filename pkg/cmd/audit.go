@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
@@ -20,6 +22,7 @@ import (
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/kube"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/manifest"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/report"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/target"
 )
 
 const auditLong = `Check disruption budgets, autoscaling, draining and DNS, in a cluster or in files.
@@ -104,20 +107,17 @@ func (f *auditFlags) run(ctx context.Context, factory *kube.Factory, args []stri
 
 func (f *auditFlags) toOptions(args []string) (options audit.Options, typeName string, err error) {
 	options = audit.Options{Node: f.node, SLA: f.sla}
-	for _, arg := range args {
-		check := audit.Check(strings.ToLower(arg))
-		switch {
-		case slices.Contains(audit.AllChecks(), check):
-			if !options.Has(check) {
-				options.Checks = append(options.Checks, check)
-			}
-		case !strings.Contains(arg, "/"):
-			return options, "", fmt.Errorf("%q is neither pdb, hpa, drain or dns, nor a TYPE/NAME such as deploy/billing", arg)
-		case typeName != "":
-			return options, "", errors.New("give one TYPE/NAME; to audit several workloads, use -l; for files, repeat -f")
-		default:
-			typeName = arg
+	for ; len(args) > 0 && slices.Contains(audit.AllChecks(), audit.Check(strings.ToLower(args[0]))); args = args[1:] {
+		if check := audit.Check(strings.ToLower(args[0])); !options.Has(check) {
+			options.Checks = append(options.Checks, check)
 		}
+	}
+	// kubectl takes TYPE NAME too.
+	switch typeName = strings.Join(args, "/"); {
+	case len(args) == 1 && !strings.Contains(typeName, "/"):
+		return options, "", fmt.Errorf("%q is neither pdb, hpa, drain or dns, nor a TYPE/NAME such as deploy/billing", typeName)
+	case strings.Count(typeName, "/") > 1:
+		return options, "", errors.New("give the checks, then one TYPE/NAME; for several workloads use -l, and for several files repeat -f")
 	}
 	if len(options.Checks) == 0 {
 		options.Checks = audit.AllChecks()
@@ -155,8 +155,8 @@ func (f *auditFlags) readFiles(ctx context.Context, typeName string, options *au
 	if err != nil || typeName == "" {
 		return snapshot, err
 	}
-	target, err := snapshot.Find(typeName, namespace)
-	options.Target = &target
+	ref, err := snapshot.Find(typeName, namespace)
+	options.Target = &ref
 	return snapshot, err
 }
 
@@ -171,11 +171,15 @@ func (f *auditFlags) readCluster(ctx context.Context, factory *kube.Factory, typ
 		namespace = ""
 	}
 	if typeName != "" {
-		target, err := inventory.Resolve(factory.NewBuilder(), namespace, typeName)
+		id, err := target.Parse(factory.NewBuilder(), namespace, []string{typeName})
 		if err != nil {
 			return nil, err
 		}
-		options.Target = &target
+		// Listing needs no right to get, and reports for itself what is forbidden.
+		if _, err := id.Client(cluster.Clients).Get(ctx, id.Name, metav1.GetOptions{}); err != nil && !apierrors.IsForbidden(err) {
+			return nil, fmt.Errorf("find %s in namespace %s: %w", typeName, namespace, err)
+		}
+		options.Target = &id.ObjectRef
 	}
 	return inventory.List(ctx, cluster, namespace, *options)
 }

@@ -40,17 +40,12 @@ func (l *lister) scaledObjects() source {
 		list, err := l.cluster.Dynamic.Resource(resource).Namespace(l.namespace).List(ctx, options)
 		// RBAC refuses before the server says that it has no such kind.
 		if apierrors.IsForbidden(err) {
-			if absent := l.discover(ctx, resource.GroupVersion().String()); apierrors.IsNotFound(absent) {
+			if absent := l.cluster.Serves(ctx, resource.GroupVersion().String()); apierrors.IsNotFound(absent) {
 				return nil, absent
 			}
 		}
 		return list, err
 	})
-}
-
-// discover asks whether an API is served, which every user may.
-func (l *lister) discover(ctx context.Context, groupVersion string) error {
-	return l.cluster.Typed.Discovery().RESTClient().Get().AbsPath("/apis", groupVersion).Do(ctx).Error()
 }
 
 // listCustom reads the custom kinds that are audited, autoscaled, or own pods under a budget.

@@ -167,7 +167,7 @@ func (l *lister) checkMetrics(ctx context.Context) error {
 	if !l.options.Has(audit.HPA) || !slices.ContainsFunc(l.snapshot.Autoscalers, func(s *model.Autoscaler) bool { return len(autoscale.ResourceMetrics(s.HPA)) > 0 }) {
 		return nil
 	}
-	err := l.discover(ctx, "metrics.k8s.io/v1beta1")
+	err := l.cluster.Serves(ctx, "metrics.k8s.io/v1beta1")
 	if apierrors.IsNotFound(err) || apierrors.IsServiceUnavailable(err) {
 		l.snapshot.MetricsAPIError = err.Error()
 	}

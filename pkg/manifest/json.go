@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	kubejson "k8s.io/apimachinery/pkg/util/json"
 )
 
 // maxListDepth bounds lists in lists, each of which scans its items again.
@@ -101,6 +103,21 @@ func (w *jsonWalker) walk(value span, e envelope, depth int) error {
 	case e.isList() && items.text[0] == '[':
 		return w.walk(items, e.item(), depth)
 	default:
-		return w.add(e, w.line, func() ([]byte, error) { return value.text, nil })
+		return w.add(e, w.line, func() ([]byte, error) {
+			text, err := normalize(value.text)
+			if err != nil {
+				err = fmt.Errorf("%s:%d: %w", w.file, w.line, err)
+			}
+			return text, err
+		})
 	}
+}
+
+// normalize does what kubectl does on the way to the server: 5.0 becomes 5, and the last of two equal keys wins.
+func normalize(text []byte) ([]byte, error) {
+	var object map[string]any
+	if err := kubejson.Unmarshal(text, &object); err != nil {
+		return nil, err
+	}
+	return json.Marshal(object)
 }

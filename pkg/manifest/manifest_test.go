@@ -1,8 +1,10 @@
 package manifest
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -88,6 +90,21 @@ func TestValuesAreThoseThatKubectlSends(t *testing.T) {
 	assert.JSONEq(t, string(want), string(documents[0].JSON))
 }
 
+func TestWholeNumbersWithAPointAreWholeNumbers(t *testing.T) {
+	documents, err := Parse("f", strings.NewReader(`{"apiVersion":"v1","kind":"Pod","replicas":5.0}`))
+	require.NoError(t, err)
+	assert.Contains(t, string(documents[0].JSON), `"replicas":5}`)
+}
+
+func TestReadEndsWithItsContext(t *testing.T) {
+	silent, writer := io.Pipe()
+	defer writer.Close()
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	_, err := Read(ctx, Sources{Paths: []string{"-"}, Stdin: silent})
+	assert.ErrorIs(t, err, context.Canceled)
+}
+
 func TestBadFilesAreRefusedWithTheCause(t *testing.T) {
 	bomb, merges := podYAML+"a0: &a0 [x, x]\n", podYAML+"a0: &a0 {}\n"
 	for i := 1; i < 60; i++ {
@@ -104,6 +121,8 @@ func TestBadFilesAreRefusedWithTheCause(t *testing.T) {
 		{podYAML + "spec: &a [*a]", "an anchor contains itself"},
 		{podYAML + "spec: " + strings.Repeat("[", 300) + strings.Repeat("]", 300), "200 levels"},
 		{strings.Repeat("[", 300) + strings.Repeat("]", 300), "lists inside lists"},
+		{"```yaml\n" + podYAML + "```", "Markdown fence"},
+		{"kind:\u00a0Pod\nmetadata:\n  name: a", "no-break space"},
 		{bomb, "aliases expand"},
 		{merges, "aliases expand"},
 	} {

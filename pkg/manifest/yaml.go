@@ -34,16 +34,20 @@ func (c *collector) addYAML(text []byte) error {
 
 // syntaxHint names the usual causes that the parser's own message hides.
 func syntaxHint(text []byte) string {
-	switch {
-	case bytes.Contains(text, []byte("\n\t")):
-		return " (YAML is indented with spaces, not tabs)"
-	case bytes.Contains(text, []byte("{{")):
-		return " (" + templateHint + ")"
-	case bytes.Contains(text, []byte{0}):
-		return " (save the file as UTF-8)"
-	default:
-		return ""
+	lines := append([]byte("\n"), text...)
+	for _, usual := range []struct{ sign, hint string }{
+		{"\x00", "save the file as UTF-8"},
+		{"\n```", "remove the Markdown fence"},
+		{"\n//", "comments begin with # in YAML, and JSON has none"},
+		{"\u00a0", "the file has a no-break space, as text copied from a page may"},
+		{"\n\t", "YAML is indented with spaces, not tabs"},
+		{"{{", templateHint},
+	} {
+		if bytes.Contains(lines, []byte(usual.sign)) {
+			return " (" + usual.hint + ")"
+		}
 	}
+	return ""
 }
 
 func (c *collector) walkYAML(converter *converter, node *yaml.Node, e envelope, depth int) error {

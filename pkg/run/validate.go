@@ -115,6 +115,7 @@ func (v *validation) run(ctx, watching context.Context) error {
 	if err := v.awaitRest(ctx); err != nil {
 		return err
 	}
+	defer v.audit(ctx)()
 	if err := v.fleet.Start(ctx, watching, v.Spec, v.journal, func(reason string) { v.console.Say("Waiting for the generator: %s", reason) }); err != nil {
 		return v.explainFleet(err)
 	}

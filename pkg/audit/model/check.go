@@ -5,17 +5,25 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/utils/ptr"
 
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/autoscale"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/manifest"
 )
 
 // check refuses what the API server would refuse and the rules would misjudge.
 func check(object typedObject, document manifest.Document) error {
+	// A variable that is yet to be substituted stands for one namespace as well as its value would.
+	if name := object.GetNamespace(); name != "" && !strings.Contains(name, "$") && len(validation.IsDNS1123Label(name)) > 0 {
+		return fmt.Errorf("metadata.namespace: %q is not made of lower-case letters, digits and dashes", name)
+	}
 	switch o := object.(type) {
 	case *policyv1.PodDisruptionBudget:
 		return checkBudgetFields(document)
@@ -32,6 +40,8 @@ func check(object typedObject, document manifest.Document) error {
 		return errors.New("spec.replicas: must not be negative")
 	case w.Template == nil || len(w.Template.Spec.Containers) == 0:
 		return errors.New("spec.template.spec.containers: there are none; if this is a patch, build it with -k")
+	case slices.ContainsFunc(w.Template.Spec.Containers, func(c corev1.Container) bool { return c.Name == "" }):
+		return errors.New("spec.template.spec.containers: one has no name")
 	}
 	return nil
 }
@@ -49,4 +59,10 @@ func checkBudgetFields(document manifest.Document) error {
 		return fmt.Errorf("spec: %s; it takes minAvailable or maxUnavailable, and a selector with matchLabels or matchExpressions", strings.TrimPrefix(err.Error(), "json: "))
 	}
 	return nil
+}
+
+// misspelt is for a kind that no rule knows. In the groups of workloads and budgets, few such kinds exist.
+func misspelt(ref api.ObjectRef) bool {
+	return slices.Contains([]string{"apps", "batch", "autoscaling", "policy"}, ref.Group()) &&
+		!slices.Contains([]string{"ControllerRevision", "PodSecurityPolicy", "Eviction", "Scale"}, ref.Kind)
 }

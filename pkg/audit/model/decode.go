@@ -11,6 +11,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/autoscale"
@@ -62,7 +63,11 @@ func empty(ref api.ObjectRef) typedObject {
 
 // decodeBuiltIn returns nil for a kind that no rule knows.
 func decodeBuiltIn(document manifest.Document) (typedObject, error) {
-	object := empty(api.ObjectRef{APIVersion: document.APIVersion, Kind: document.Kind})
+	ref := api.ObjectRef{APIVersion: document.APIVersion, Kind: document.Kind}
+	object := empty(ref)
+	if object == nil && misspelt(ref) {
+		return nil, document.Errorf("kind: %s has no kind %q", ref.APIVersion, ref.Kind)
+	}
 	if object == nil {
 		return nil, nil
 	}
@@ -70,6 +75,8 @@ func decodeBuiltIn(document manifest.Document) (typedObject, error) {
 	if err != nil {
 		return nil, err
 	}
+	// The items of a typed list do not repeat its version.
+	object.GetObjectKind().SetGroupVersionKind(schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind))
 	return object, inDocument(document, object, check(object, document))
 }
 
