@@ -8,7 +8,7 @@ const FormatVersion = 1
 // Result is the one document that a judging command prints. Sections that do not apply are absent.
 type Result struct {
 	FormatVersion int     `json:"formatVersion"`
-	Verdict       Verdict `json:"verdict"`
+	Verdict       Verdict `json:"verdict,omitempty"`
 	// Reason is the one sentence that explains the verdict.
 	Reason string `json:"reason,omitempty"`
 	// Interrupted marks a run that a signal cut short.
@@ -21,6 +21,11 @@ type Result struct {
 	Disruption *Disruption `json:"disruption,omitempty"`
 	Findings   []Finding   `json:"findings"`
 	Audit      *Audit      `json:"audit,omitempty"`
+	DryRun     *DryRun     `json:"dryRun,omitempty"`
+	Detached   *Detached   `json:"detached,omitempty"`
+	// Validation is the ScaleValidation that was run. Where there were several, Results has one for each.
+	Validation *ObjectRef `json:"validation,omitempty"`
+	Results    []*Result  `json:"results,omitempty"`
 	// FailOnWarn is --fail-on warn, for the formats that mark failures.
 	FailOnWarn bool `json:"-"`
 }

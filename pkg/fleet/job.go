@@ -39,6 +39,8 @@ type Order struct {
 	PeakRPS float64
 	Work    time.Duration
 	Pods    agentpod.Options
+	// Owner is nil for a run from outside the cluster.
+	Owner *metav1.OwnerReference
 }
 
 // JobName is the same for every run on a workload, so creating the Job is what locks the workload.
@@ -55,10 +57,14 @@ func (o Order) job() *batchv1.Job {
 	container := &template.Spec.Containers[0]
 	container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{Name: "command", MountPath: commandDir, ReadOnly: true})
 
+	var owners []metav1.OwnerReference
+	if o.Owner != nil {
+		owners = append(owners, *o.Owner)
+	}
 	return &batchv1.Job{
 		TypeMeta: metav1.TypeMeta{APIVersion: "batch/v1", Kind: "Job"},
 		ObjectMeta: metav1.ObjectMeta{
-			Name: JobName(o.Workload), Namespace: o.Workload.Namespace,
+			Name: JobName(o.Workload), Namespace: o.Workload.Namespace, OwnerReferences: owners,
 			Labels: agentpod.Labels(o.RunID), Annotations: map[string]string{holderAnnotation: o.Holder},
 		},
 		Spec: batchv1.JobSpec{

@@ -7,6 +7,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 	"sync"
@@ -33,6 +34,12 @@ type Env struct {
 	Console Console
 	// Record is the file for the recording, if one is wanted.
 	Record string
+	// Recording, if set, gets the recording as well. It must not fail.
+	Recording io.Writer
+	// DryRun ends a validation after its checks, with nothing changed.
+	DryRun bool
+	// Tracker is nil unless the validation is an object in the cluster.
+	Tracker Tracker
 }
 
 // awaitPoll is how often a waiting run looks at the analysis.
@@ -47,13 +54,14 @@ type journal struct {
 	lock     sync.Mutex
 	analysis *analyze.Analysis
 	file     *os.File
+	copy     io.Writer
 	// writeErr is the first failure to write. The run goes on without its recording.
 	writeErr error
 	closed   bool
 }
 
 func openJournal(env Env, run record.Run) (*journal, error) {
-	j := &journal{console: env.Console, id: strings.ToLower(rand.Text()[:8]), zero: time.Now(), analysis: analyze.New()}
+	j := &journal{console: env.Console, id: strings.ToLower(rand.Text()[:8]), zero: time.Now(), analysis: analyze.New(), copy: env.Recording}
 	if env.Record != "" {
 		var err error
 		if j.file, err = os.OpenFile(env.Record, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666); err != nil {
@@ -87,6 +95,9 @@ func (j *journal) Add(event record.Event) {
 	}
 	if j.file != nil && j.writeErr == nil {
 		j.writeErr = record.Write(j.file, entry)
+	}
+	if j.copy != nil {
+		_ = record.Write(j.copy, entry) // See Env.Recording.
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/agentpod"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/analyze"
@@ -45,6 +46,8 @@ type Validation struct {
 	// SettleTimeout bounds the wait for the workload to be at rest; zero does not wait.
 	SettleTimeout time.Duration
 	Pods          agentpod.Options
+	// Owner, if set, takes the generators with it when it is deleted.
+	Owner *metav1.OwnerReference
 }
 
 // validation is a Validation under way.
@@ -54,6 +57,7 @@ type validation struct {
 	cluster  *kube.Cluster
 	workload *target.Workload
 	store    store.Store
+	tracker  Tracker
 	// carried starts as what the last run left, and ends as what this one leaves.
 	carried api.Carried
 
@@ -76,7 +80,7 @@ func Validate(ctx context.Context, env Env, cluster *kube.Cluster, spec Validati
 	if err := spec.check(); err != nil {
 		return nil, err
 	}
-	v := &validation{Validation: spec, cluster: cluster}
+	v := &validation{Validation: spec, cluster: cluster, tracker: env.Tracker}
 	var readErr error
 	v.workload, readErr = target.Get(ctx, cluster, spec.Target)
 	if readErr != nil && !apierrors.IsForbidden(readErr) && !errors.Is(readErr, target.ErrUnsupported) {
@@ -91,8 +95,11 @@ func Validate(ctx context.Context, env Env, cluster *kube.Cluster, spec Validati
 	if readErr != nil {
 		return v.close(ctx, v.explainUnread(ctx, readErr)), nil
 	}
-	v.store = store.Store{Cluster: cluster, Workload: v.workload}
+	v.store = store.Store{Cluster: cluster, Workload: v.workload, HistoryElsewhere: env.Tracker != nil}
 	v.carried = v.store.Carried()
+	if env.DryRun {
+		return v.dryRun(ctx), nil
+	}
 
 	// Watches outlive an interruption: they have the last requests still to record.
 	watching, stopWatching := context.WithCancel(context.WithoutCancel(ctx))
@@ -109,6 +116,7 @@ func (v *validation) run(ctx, watching context.Context) error {
 	if err := v.announce(ctx); err != nil {
 		return err
 	}
+	v.tellPending(ctx)
 	if err := v.watch(watching); err != nil {
 		return err
 	}
@@ -119,6 +127,7 @@ func (v *validation) run(ctx, watching context.Context) error {
 	if err := v.fleet.Start(ctx, watching, v.Spec, v.journal, func(reason string) { v.console.Say("Waiting for the generator: %s", reason) }); err != nil {
 		return v.explainFleet(err)
 	}
+	v.tellRunning(ctx)
 	if v.rate.source == api.RateCalibrated {
 		if err := v.calibrate(ctx); err != nil {
 			return err
@@ -161,6 +170,7 @@ func (v *validation) tidy(ctx context.Context, result *api.Result) {
 	summary.Carried = v.carried
 	storing, cancel := context.WithTimeout(ctx, tidyLimit)
 	defer cancel()
+	v.tellDisruption(storing, result)
 	for _, err := range v.store.Save(storing, summary, result.Reason) {
 		v.console.Say("Note: %v", err)
 	}

@@ -15,7 +15,14 @@ import (
 // eventMessageBytes is the most that events.k8s.io takes as a note.
 const eventMessageBytes = 1024
 
-func (s Store) verdictEvent(ctx context.Context, summary api.Summary, reason string) error {
+// Notice is what an Event says.
+type Notice struct {
+	// Kind is Normal or Warning.
+	Kind, Reason, Message string
+}
+
+// VerdictNotice tells how a run ended.
+func VerdictNotice(summary api.Summary, reason string) Notice {
 	kind := corev1.EventTypeWarning
 	if summary.Verdict == api.Pass {
 		kind = corev1.EventTypeNormal
@@ -24,7 +31,12 @@ func (s Store) verdictEvent(ctx context.Context, summary api.Summary, reason str
 	if len(summary.Findings) > 0 && summary.Verdict != api.Pass {
 		message += fmt.Sprintf(" (%s)", summary.Findings[0])
 	}
-	return s.Event(ctx, kind, "Verdict"+string(summary.Verdict), message)
+	return Notice{kind, "Verdict" + string(summary.Verdict), message}
+}
+
+// Tell is Event for a Notice.
+func (s Store) Tell(ctx context.Context, notice Notice) error {
+	return s.Event(ctx, notice.Kind, notice.Reason, notice.Message)
 }
 
 // Event puts a core Event on the workload.

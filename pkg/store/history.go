@@ -46,6 +46,9 @@ func decodeHistory[Entry any](stored *corev1.ConfigMap) (entries []Entry, err er
 }
 
 func (s Store) addToHistory(ctx context.Context, summary api.Summary) error {
+	if s.HistoryElsewhere {
+		return nil
+	}
 	summary.Carried = api.Carried{}
 	entry, err := json.Marshal(summary)
 	if err != nil {

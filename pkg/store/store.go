@@ -21,6 +21,8 @@ const LastResultAnnotation = kube.Prefix + "last-result"
 type Store struct {
 	Cluster  *kube.Cluster
 	Workload *target.Workload
+	// HistoryElsewhere leaves out the ConfigMap, for a ScaleValidation whose status holds the history.
+	HistoryElsewhere bool
 }
 
 // Carried is what the last run left for this one. An annotation that someone has mangled leaves nothing.
@@ -40,7 +42,7 @@ func (s Store) Save(ctx context.Context, summary api.Summary, reason string) (fa
 	}{
 		{"the workload's annotation", func(ctx context.Context) error { return s.annotate(ctx, summary) }},
 		{"its history", func(ctx context.Context) error { return s.addToHistory(ctx, summary) }},
-		{"an Event", func(ctx context.Context) error { return s.verdictEvent(ctx, summary, reason) }},
+		{"an Event", func(ctx context.Context) error { return s.Tell(ctx, VerdictNotice(summary, reason)) }},
 	} {
 		if err := kube.Persist(ctx, write.do); err != nil {
 			failures = append(failures, fmt.Errorf("the result is not in %s: %w", write.what, err))
