@@ -22,9 +22,7 @@ const maxFailedPercent = 1
 func (a *Analysis) judgeTraffic(result *api.Result, sound bool) {
 	segment := a.measured()
 	traffic := segment.describe()
-	if length := a.loadLength() - a.load.Shape.Warmup; length > 0 {
-		traffic.RPS = math.Round(float64(traffic.Sent)/length.Seconds()*10) / 10
-	}
+	traffic.RPS = math.Round(a.sentRate()*10) / 10
 	if traffic.ClosedLoop = a.load.Shape.ClosedLoop; traffic.ClosedLoop {
 		traffic.LatenessMs = nil
 	}
@@ -60,6 +58,15 @@ func (a *Analysis) judgeTraffic(result *api.Result, sound bool) {
 	if a.run.SLA == 0 && traffic.Sent > 0 {
 		result.Judge(api.Pass, fmt.Sprintf("%d of %d requests succeeded.", traffic.Succeeded, traffic.Sent))
 	}
+}
+
+// sentRate is the requests a second that went out after the warm-up.
+func (a *Analysis) sentRate() float64 {
+	counts, length := a.measured().totals(), a.loadLength()-a.load.Shape.Warmup
+	if length <= 0 {
+		return 0
+	}
+	return float64(counts.Succeeded+counts.Failed) / length.Seconds()
 }
 
 func (s *segment) describe() *api.Traffic {

@@ -120,10 +120,19 @@ func (a *Analysis) limitFix(cause load.LimitCause) string {
 	case a.load.Shape.ClosedLoop:
 		return "--connections 8"
 	case cause == load.LimitCPU:
-		return fmt.Sprintf("--rps %g   # or run it on a machine with an idle core", RoundRate(a.load.Shape.RPS/2))
+		return fmt.Sprintf("--rps %g   # or run it on a machine with an idle core", a.easierRate())
 	default:
-		return fmt.Sprintf("--rps %g   # or a shorter --target-timeout, so that fewer requests are in flight", RoundRate(a.load.Shape.RPS/2))
+		return fmt.Sprintf("--rps %g   # or a shorter --target-timeout, so that fewer requests are in flight", a.easierRate())
 	}
+}
+
+// easierRate is half of what the generators were asked for or managed, whichever is less.
+func (a *Analysis) easierRate() float64 {
+	rate := a.load.Shape.RPS
+	if managed := a.sentRate(); managed > 0 {
+		rate = min(rate, managed)
+	}
+	return RoundRate(rate / 2)
 }
 
 // generatorShare is what one generator pod counts for in a quota.

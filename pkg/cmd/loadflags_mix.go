@@ -8,6 +8,7 @@ import (
 	"io"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -42,7 +43,7 @@ func readMix(path string, protocol load.Protocol) ([]load.Request, error) {
 }
 
 func (r *mixReader) read(text []byte) error {
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	decoder := yaml.NewDecoder(bytes.NewReader(asYAML(text)))
 	for {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
@@ -67,6 +68,18 @@ func (r *mixReader) read(text []byte) error {
 		return errors.New("it lists no request with a weight above 0")
 	}
 	return nil
+}
+
+// asYAML rewrites the strings of a JSON file, since the YAML parser refuses \/ and surrogate pairs.
+func asYAML(text []byte) []byte {
+	if !json.Valid(text) {
+		return text
+	}
+	return regexp.MustCompile(`"(?:[^"\\]|\\.)*"`).ReplaceAllFunc(text, func(quoted []byte) []byte {
+		var value string
+		_ = json.Unmarshal(quoted, &value) // The whole is valid.
+		return strconv.AppendQuote(nil, value)
+	})
 }
 
 // expand replaces aliases, and stops YAML from rewriting what JSON has only text for: dates, and keys.
@@ -99,7 +112,7 @@ func (r *mixReader) add(entry *yaml.Node) error {
 	if err != nil {
 		return err
 	}
-	request := load.Request{Method: fields["method"].Value, Path: fields["path"].Value}
+	request := load.Request{Method: strings.TrimSpace(fields["method"].Value), Path: fields["path"].Value}
 	if weight, given := fields["weight"]; given {
 		if request.Weight, err = strconv.ParseFloat(weight.Value, 64); err != nil {
 			return errors.New("the weight must be a number")

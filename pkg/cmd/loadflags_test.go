@@ -73,6 +73,12 @@ body: {country: NO, on: 2027-01-02, 7: [1.5, true]}
 	}, spec.Requests)
 }
 
+func TestLoadFlagsMixAsJSON(t *testing.T) {
+	spec, _, err := resolveLoadFlags(t, "--mix", flagFile(t, `[{"path": "\/a", "body": "\ud83d\ude00 \"\\"}]`))
+	require.NoError(t, err)
+	assert.Equal(t, []load.Request{{Method: "POST", Path: "/a", Body: []byte(`😀 "\`)}}, spec.Requests)
+}
+
 func TestLoadFlagsRefusals(t *testing.T) {
 	mix := func(content string) []string { return []string{"--mix", flagFile(t, content)} }
 	for want, args := range map[string][]string{

@@ -32,12 +32,12 @@ func (p *page) traffic(traffic *api.Traffic) {
 	if traffic.LatencyMs != nil {
 		text := spread(traffic.LatencyMs)
 		if traffic.ClosedLoop {
-			text += " (a closed loop understates stalls)"
+			text += " (closed loop)"
 		}
 		p.field("Latency", text)
 	}
 	if traffic.LatenessMs != nil {
-		p.field("Lateness", spread(traffic.LatenessMs)+" (the generator's part of the latency)")
+		p.field("Lateness", spread(traffic.LatenessMs)+" (in the generator)")
 	}
 }
 

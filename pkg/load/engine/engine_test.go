@@ -123,7 +123,7 @@ func TestClosedLoopKeepsItsRequestsInFlight(t *testing.T) {
 		server.Spec.Connections, server.Spec.Concurrency, server.Spec.Renewal = 4, 32, load.RenewNever
 		got := send(t, server.Spec, load.Shape{Pattern: load.Constant, ClosedLoop: true, Duration: 200 * time.Millisecond})
 		assert.Equal(t, load.Counts{Succeeded: server.Seen.Load()}, got.Totals)
-		assert.Len(t, clients.counts, 4)
+		assert.Len(t, clients.read(), 4)
 	})
 }
 

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"maps"
 	"net"
 	"sync"
 	"testing"
@@ -91,6 +92,12 @@ func (t *tally) add(key string) {
 		t.counts = map[string]int{}
 	}
 	t.counts[key]++
+}
+
+func (t *tally) read() map[string]int {
+	t.Lock()
+	defer t.Unlock()
+	return maps.Clone(t.counts)
 }
 
 func (t *tally) clients(_ context.Context, _ int64, from string) bool {

@@ -37,7 +37,7 @@ func TestRequestsArriveAsGivenAndInProportion(t *testing.T) {
 		assert.InDeltaMapValues(t, map[string]int{
 			"GET /base?q=a%20b [] [Basic YW5uOnB3] ": 150,
 			"PURGE /%C3%A9/%2F//.. [a b] [own] text": 50,
-		}, seen.counts, 2)
+		}, seen.read(), 2)
 	})
 }
 
@@ -158,7 +158,7 @@ func TestWrongProtocolIsNamed(t *testing.T) {
 	}{
 		{servers.Kind{Protocol: load.HTTP1}, servers.Kind{Protocol: load.HTTP1, TLS: true}, load.TLSFailed, "does not look like a TLS handshake"},
 		{servers.Kind{Protocol: load.GRPC}, servers.Kind{Protocol: load.HTTP1}, load.Malformed, "not HTTP/1.1"},
-		{servers.Kind{Protocol: load.HTTP2}, servers.Kind{Protocol: load.GRPC}, load.Malformed, "no gRPC status"},
+		{servers.Kind{Protocol: load.HTTP2}, servers.Kind{Protocol: load.GRPC}, load.Malformed, "has no gRPC status"},
 		{servers.Kind{Protocol: load.HTTP1}, servers.Kind{Protocol: load.HTTP2}, load.Malformed, "not HTTP/2"},
 		{servers.Kind{Protocol: load.HTTP1, TLS: true}, servers.Kind{Protocol: load.HTTP2, TLS: true}, load.TLSFailed, "application protocol"},
 	} {

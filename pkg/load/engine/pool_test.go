@@ -24,8 +24,8 @@ func TestRenewalPolicies(t *testing.T) {
 			spec.Connections, spec.Renewal, spec.Lifetime = 3, renewal, load.MinLifetime
 			got := send(t, spec, steady(40, 400*time.Millisecond))
 			assert.Equal(t, load.Counts{Succeeded: 40}, got.Totals, got.failures)
-			assert.EqualValues(t, len(clients.counts), got.Activity.Connections)
-			return len(clients.counts)
+			assert.EqualValues(t, len(clients.read()), got.Activity.Connections)
+			return len(clients.read())
 		}
 		assert.Equal(t, 3, connections(load.RenewNever))
 		assert.Greater(t, connections(load.RenewStaggered), 3)
@@ -39,7 +39,7 @@ func TestLowRateStillUsesTheLeastNumberOfConnections(t *testing.T) {
 		spec := servers.Start(t, kind, clients.clients, servers.Options{}).Spec
 		spec.MinConnections = 12
 		send(t, spec, steady(36, 360*time.Millisecond))
-		assert.GreaterOrEqual(t, len(clients.counts), 12)
+		assert.GreaterOrEqual(t, len(clients.read()), 12)
 	})
 }
 

@@ -53,7 +53,7 @@ func TestNamesAndSessionReuse(t *testing.T) {
 			spec.Connections, spec.Renewal = 1, load.RenewPerRequest
 			change(&spec)
 			send(t, spec, steady(3, 3*time.Millisecond))
-			return seen.counts
+			return seen.read()
 		}
 		assert.Equal(t, map[string]int{"shop.test:8 shop.test false": 1, "shop.test:8 shop.test true": 2}, seen(func(spec *load.Spec) {
 			spec.Requests = []load.Request{{Headers: []load.Header{{Name: "host", Value: "shop.test:8"}}}}

@@ -10,7 +10,7 @@ import (
 )
 
 var (
-	errNotHTTP  = errors.New("the reply is not HTTP/1.1; the port may expect TLS, HTTP/2 or gRPC")
+	errNotHTTP  = errors.New("the reply is not HTTP/1.1")
 	errBadChunk = errors.New("the reply's chunked body is not valid")
 )
 

@@ -14,7 +14,7 @@ import (
 const frameHeaderSize = 9
 
 var (
-	errNotHTTP2 = errors.New("the reply is not HTTP/2; the port may expect TLS or HTTP/1.1")
+	errNotHTTP2 = errors.New("the reply is not HTTP/2")
 	errBigFrame = errors.New("the server sent a frame larger than it may")
 	errPush     = errors.New("the server pushed a stream, though it was told not to")
 )

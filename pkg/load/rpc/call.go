@@ -19,7 +19,7 @@ import (
 const prefixSize = 5
 
 var (
-	errNotGRPC   = errors.New("the reply has no gRPC status; the port may serve plain HTTP/2")
+	errNotGRPC   = errors.New("the reply is HTTP/2, but has no gRPC status")
 	errNoMessage = errors.New("the reply says OK, but does not hold exactly one message")
 )
 
