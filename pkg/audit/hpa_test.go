@@ -47,6 +47,7 @@ func TestAutoscalersInFiles(t *testing.T) {
 		{"kind in lower case", web("") + strings.Replace(upTo10, "kind: Deployment", "kind: deployment", 1), "", ""},
 		{"two HPAs", web("") + upTo10 + hpa("other", "maxReplicas: 4", ""), "HPAAmbiguous", ""},
 		{"KEDA and its own HPA", web("") + scaledObject("") + hpa("keda-hpa-web", "maxReplicas: 100", ""), "", ""},
+		{"KEDA and an HPA that it owns", web("") + scaledObject("") + hpa("old, "+ownedBy("keda.sh/v1alpha1", "ScaledObject", "web"), "maxReplicas: 100", ""), "", ""},
 		{"KEDA and another HPA", web("") + scaledObject("") + upTo10, "HPAAmbiguous", "remove HorizontalPodAutoscaler web"},
 		{"KEDA needs requests too", bare + scaledObject(""), "MissingResourceRequests", "60%"},
 		{"no room", web("") + hpa("web", "minReplicas: 3, maxReplicas: 3", ""), "HPAMinEqualsMax", "maxReplicas: 6"},

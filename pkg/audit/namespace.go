@@ -136,14 +136,17 @@ func (ns *namespace) ownerOf(pod *model.Pod) *workload {
 
 // linkScalers joins each autoscaler to its target, and folds KEDA's HPAs into their ScaledObjects.
 func (ns *namespace) linkScalers() {
-	makers := map[string]*scaler{}
+	byHPA, byName := map[string]*scaler{}, map[string]*scaler{}
 	for _, s := range ns.scalers {
 		if s.OwnHPA != "" {
-			makers[s.OwnHPA] = s
+			byHPA[s.OwnHPA], byName[s.Name] = s, s
 		}
 	}
 	ns.scalers = slices.DeleteFunc(ns.scalers, func(s *scaler) bool {
-		maker := makers[s.Name]
+		maker := byHPA[s.Name]
+		if s.Owner != nil && s.Owner.Kind == model.KindScaledObject {
+			maker = byName[s.Owner.Name]
+		}
 		if maker == nil || s.Kind != model.KindHPA {
 			return false
 		}
