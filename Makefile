@@ -5,10 +5,12 @@ LDFLAGS := -s -w -X $(MODULE)/pkg/version.linked=$(VERSION)
 ARCHES := amd64 arm64
 AGENTS := $(ARCHES:%=bin/scale-sentry-agent-linux-%)
 PLUGIN := bin/kubectl-scale_sentry$(shell go env GOEXE)
+IMAGE_PLUGINS := $(ARCHES:%=bin/kubectl-scale_sentry-linux-%)
+IMAGE ?= scale-sentry:$(or $(VERSION),dev)
 
 export CGO_ENABLED := 0
 
-.PHONY: build install test e2e bench demo lint clean $(PLUGIN) $(AGENTS)
+.PHONY: build install image test e2e bench demo lint clean $(PLUGIN) $(AGENTS) $(IMAGE_PLUGINS)
 
 build: $(PLUGIN) $(AGENTS)
 
@@ -22,6 +24,13 @@ install: build
 	install -d '$(PREFIX)/bin' '$(PREFIX)/libexec/scale-sentry'
 	install $(PLUGIN) '$(PREFIX)/bin'
 	install $(AGENTS) '$(PREFIX)/libexec/scale-sentry'
+
+$(IMAGE_PLUGINS): bin/kubectl-scale_sentry-linux-%:
+	GOOS=linux GOARCH=$* go build -ldflags '$(LDFLAGS)' -o $@ ./cmd/kubectl-scale_sentry
+
+# IMAGE=REGISTRY/NAME:TAG names the image. PUSH=1 pushes it in place of writing an archive.
+image: $(IMAGE_PLUGINS) $(AGENTS)
+	go run ./tools/image -image '$(IMAGE)' -arches '$(ARCHES)' -version '$(VERSION)' $(if $(filter-out 0 no false,$(PUSH)),-push,-archive dist/scale-sentry-image.tar)
 
 test:
 	go test ./...

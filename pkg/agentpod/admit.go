@@ -14,8 +14,8 @@ import (
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/kube"
 )
 
-// unprivilegedUID is "nonroot" in distroless images.
-const unprivilegedUID = 65532
+// UnprivilegedUID is "nonroot" in distroless images.
+const UnprivilegedUID = 65532
 
 // Admit fits the template to the namespace and has the server try it, changing nothing.
 func Admit(ctx context.Context, cluster *kube.Cluster, namespace string, template *corev1.PodTemplateSpec) error {
@@ -24,7 +24,7 @@ func Admit(ctx context.Context, cluster *kube.Cluster, namespace string, templat
 	}
 	if !assignsUID(ctx, cluster, namespace, template) {
 		security := template.Spec.SecurityContext
-		security.RunAsUser, security.RunAsGroup = new(int64(unprivilegedUID)), new(int64(unprivilegedUID))
+		security.RunAsUser, security.RunAsGroup = new(int64(UnprivilegedUID)), new(int64(UnprivilegedUID))
 	}
 	// Creating Jobs is enough to run. A refusal of the pod then shows in the Job's Events.
 	_, err := dryRun(ctx, cluster, namespace, template)

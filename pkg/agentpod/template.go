@@ -23,6 +23,8 @@ const (
 	RunLabel = kube.Prefix + "run"
 	// ImageAgentPath is where an image made by `make image` has the agent.
 	ImageAgentPath = "/scale-sentry-agent"
+	// ImagePluginPath is where it has the plugin.
+	ImagePluginPath = "/kubectl-scale_sentry"
 
 	deliveryDir = "/agent"
 )
