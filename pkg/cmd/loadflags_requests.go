@@ -3,8 +3,6 @@ package cmd
 import (
 	"errors"
 	"fmt"
-	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -35,17 +33,7 @@ func (f *requestFlags) resolve(protocol load.Protocol) ([]load.Request, error) {
 	if err != nil {
 		return nil, err
 	}
-	for i, request := range requests {
-		for _, header := range headers {
-			if _, own := request.Header(header.Name); !own {
-				requests[i].Headers = append(requests[i].Headers, header)
-			}
-		}
-		if protocol != load.GRPC {
-			requests[i].Method = httpMethod(request)
-		}
-	}
-	return requests, nil
+	return load.Complete(requests, headers, protocol), nil
 }
 
 func (f *requestFlags) read(protocol load.Protocol) ([]load.Request, error) {
@@ -71,18 +59,6 @@ func readBody(flag, path string, protocol load.Protocol) ([]byte, error) {
 		return readTextFlag(flag, path)
 	}
 	return readFlagFile(flag, path)
-}
-
-// httpMethod capitalises the standard methods only, since a method's letter case is significant.
-func httpMethod(request load.Request) string {
-	if request.Method == "" && len(request.Body) > 0 {
-		return http.MethodPost
-	}
-	standard := strings.Fields("GET HEAD POST PUT PATCH DELETE OPTIONS TRACE CONNECT")
-	if upper := strings.ToUpper(request.Method); slices.Contains(standard, upper) {
-		return upper
-	}
-	return request.Method
 }
 
 func (f *requestFlags) resolveHeaders() ([]load.Header, error) {
