@@ -196,6 +196,7 @@ func TestFilesThatKubernetesWouldRefuse(t *testing.T) {
 		app("Deploymnet", "web", "", plainPod):                                          `apps/v1 has no kind "Deploymnet"`,
 		app("Deployment", "web, namespace: 'Shop '", "", plainPod):                      "metadata.namespace",
 		webWith("containers: [{image: x}]"):                                             "one has no name",
+		quotaOf("requests.cpu: '1e-999999999'", ""):                                     `cpu: "1e-999999999" is out of range`,
 		web("replicas: two"):                                                            "Deployment spec.replicas: found string",
 		web("replicas: -1"):                                                             "must not be negative",
 		web("replicas: 1") + web("replicas: 2"):                                         "f.yaml:4: Deployment web is also defined, differently, at f.yaml:2",

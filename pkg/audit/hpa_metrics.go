@@ -64,14 +64,6 @@ func (j *scaling) judgeRequests(s *scaler, specs []*corev1.PodSpec, next *corev1
 	}
 }
 
-// startingRequest is a modest amount to begin from.
-func startingRequest(name corev1.ResourceName) string {
-	if name == corev1.ResourceMemory {
-		return "128Mi"
-	}
-	return "100m"
-}
-
 // fixRequests patches the template. It cannot reach an injected sidecar, which only its injector can size.
 func (j *scaling) fixRequests(s *scaler, pod *corev1.PodSpec) string {
 	lacks := map[string]map[corev1.ResourceName]string{}
@@ -81,7 +73,7 @@ func (j *scaling) fixRequests(s *scaler, pod *corev1.PodSpec) string {
 				if lacks[name] == nil {
 					lacks[name] = map[corev1.ResourceName]string{}
 				}
-				lacks[name][metric.Resource] = startingRequest(metric.Resource)
+				lacks[name][metric.Resource] = metric.StartingRequest()
 			}
 		}
 	}

@@ -114,6 +114,14 @@ func (m ResourceMetric) PerPodTarget(pod *corev1.PodSpec) float64 {
 	return request * float64(m.Utilization) / 100
 }
 
+// StartingRequest is a modest request for a fix to suggest.
+func (m ResourceMetric) StartingRequest() string {
+	if m.Resource == corev1.ResourceMemory {
+		return "128Mi"
+	}
+	return "100m"
+}
+
 // MissingRequests finds the utilization targets that the HPA cannot compute for this pod.
 // Pass a running pod's spec where there is one: it has the injected sidecars and LimitRange defaults.
 func MissingRequests(hpa *HPA, workload api.ObjectRef, pod *corev1.PodSpec) []api.Finding {
@@ -123,13 +131,9 @@ func MissingRequests(hpa *HPA, workload api.ObjectRef, pod *corev1.PodSpec) []ap
 		if metric.Utilization == 0 || len(missing) == 0 {
 			continue
 		}
-		amount := "100m"
-		if metric.Resource == corev1.ResourceMemory {
-			amount = "128Mi"
-		}
 		var fixes []string
 		for _, container := range missing {
-			fixes = append(fixes, workload.Kubectl("set resources", "-c", container, fmt.Sprintf("--requests=%s=%s", metric.Resource, amount)))
+			fixes = append(fixes, workload.Kubectl("set resources", "-c", container, fmt.Sprintf("--requests=%s=%s", metric.Resource, metric.StartingRequest())))
 		}
 		findings = append(findings, api.Finding{
 			Code: api.MissingResourceRequests, Severity: api.Critical, Object: workload.String(),

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -65,4 +66,20 @@ func checkBudgetFields(document manifest.Document) error {
 func misspelt(ref api.ObjectRef) bool {
 	return slices.Contains([]string{"apps", "batch", "autoscaling", "policy"}, ref.Group()) &&
 		!slices.Contains([]string{"ControllerRevision", "PodSecurityPolicy", "Eviction", "Scale"}, ref.Kind)
+}
+
+// hugeExponent follows the key of an amount such as 1e999999999.
+var hugeExponent = regexp.MustCompile(`^[+-]?[0-9.]+[eE][+-]?[0-9]{4,}"`)
+
+// checkAmounts refuses such an amount, on whose digits Kubernetes' own arithmetic would hang.
+// It goes by the key, since a short commit hash can look the same.
+func checkAmounts(document manifest.Document) error {
+	for _, key := range []string{"cpu", "gpu", "memory", "storage", "pods", "sizeLimit", "divisor", "averageValue", "tolerance"} {
+		for _, rest := range bytes.Split(document.JSON, []byte(key+`":"`))[1:] {
+			if amount := hugeExponent.Find(rest); amount != nil {
+				return document.Errorf(`%s %s: "%s is out of range`, document.Kind, key, amount)
+			}
+		}
+	}
+	return nil
 }

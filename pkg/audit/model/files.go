@@ -30,7 +30,9 @@ func (s *Snapshot) AddDocuments(documents []manifest.Document, namespace string)
 	for worker, count := 0, runtime.GOMAXPROCS(0); worker < count; worker++ {
 		workers.Go(func() {
 			for i := worker; i < len(documents); i += count {
-				objects[i], failures[i] = decodeBuiltIn(documents[i])
+				if failures[i] = checkAmounts(documents[i]); failures[i] == nil {
+					objects[i], failures[i] = decodeBuiltIn(documents[i])
+				}
 			}
 		})
 	}
