@@ -10,7 +10,7 @@ import (
 // Status is the live view of the load that is running, or nil when none is.
 func (a *Analysis) Status() *api.Status {
 	segment := a.generators.latest
-	if !segment.started() || a.LoadEnded() {
+	if !segment.started() || segment.length() == 0 || a.LoadEnded() {
 		return nil
 	}
 	status := &api.Status{Phase: "calibrating", Elapsed: a.now - segment.start(), Blind: a.blind()}

@@ -60,7 +60,7 @@ func (p *Progress) Show(status *api.Status) {
 		line := []rune(statusLine(status))
 		fmt.Fprint(p.out, "\r"+string(line[:min(len(line), p.width()-1)])+"\x1b[K")
 		p.drawn = true
-	case status.Elapsed >= time.Second && p.isNews(status):
+	case p.isNews(status):
 		fmt.Fprintln(p.out, statusLine(status))
 		p.last = *status
 	}

@@ -30,6 +30,10 @@ type app struct {
 	Resources, Metrics, Behavior string
 	// PodSpec and ServiceSpec are one more field each, in flow style.
 	PodSpec, ServiceSpec string
+	// Image is the test workload's unless set.
+	Image string
+	// Gated pods are Ready only once openGates has let them through, as deploy does for the first ones.
+	Gated bool
 }
 
 const appTemplate = `
@@ -43,6 +47,7 @@ spec:
     metadata: {labels: {app: billing}}
     spec:
       {{.PodSpec}}
+      {{if .Gated}}readinessGates: [{conditionType: e2e/open}]{{end}}
       terminationGracePeriodSeconds: 10
       securityContext: {runAsNonRoot: true, runAsUser: 1000, seccompProfile: {type: RuntimeDefault}}
       containers:
@@ -85,14 +90,42 @@ func (n *namespace) deploy(a app) {
 	a.Metrics = cmp.Or(a.Metrics, "[{type: Resource, resource: {name: cpu, target: {type: Utilization, averageUtilization: 100}}}]")
 	a.Behavior = cmp.Or(a.Behavior, "null")
 	a.Args = append([]string{"-burn=1ms"}, a.Args...)
+	a.Image = cmp.Or(a.Image, os.Getenv(imageVariable))
 	var manifests strings.Builder
-	require.NoError(n.t, template.Must(template.New("app").Parse(appTemplate)).Execute(&manifests, struct {
-		app
-		Image string
-	}{a, os.Getenv(imageVariable)}))
+	require.NoError(n.t, template.Must(template.New("app").Parse(appTemplate)).Execute(&manifests, a))
 	n.apply(manifests.String())
-
+	if a.Gated {
+		n.eventually("the first pods", time.Minute, func() bool { return len(n.appPods()) == a.Replicas })
+		n.openGates()
+	}
 	n.kubectl("wait", a.Kind+"/billing", "--for=jsonpath={.status.readyReplicas}="+strconv.Itoa(a.Replicas), "--timeout=120s")
+}
+
+// appPods returns the names of the app's pods, oldest first.
+func (n *namespace) appPods() []string {
+	n.t.Helper()
+	return strings.Fields(n.kubectl("get", "pods", "-l", "app=billing", "--sort-by=.metadata.creationTimestamp", "-o", "jsonpath={.items[*].metadata.name}"))
+}
+
+func (n *namespace) openGates() {
+	n.t.Helper()
+	for _, pod := range n.appPods() {
+		n.kubectl("patch", "pod", pod, "--subresource=status", "-p", `{"status":{"conditions":[{"type":"e2e/open","status":"True"}]}}`)
+	}
+}
+
+// served is the number of requests to / that a pod has had, by its own count.
+func (n *namespace) served(pod string) int64 {
+	n.t.Helper()
+	count, err := strconv.ParseInt(n.kubectl("get", "--raw", "/api/v1/namespaces/"+n.name+"/pods/"+pod+":8080/proxy/served"), 10, 64)
+	require.NoError(n.t, err)
+	return count
+}
+
+// ours lists the Jobs and pods that the plugin has in the namespace.
+func (n *namespace) ours() string {
+	n.t.Helper()
+	return n.kubectl("get", "jobs,pods", "-l", "app.kubernetes.io/managed-by=scale-sentry", "-o", "name")
 }
 
 // awaitMetrics waits until the metrics API has a reading of a pod in the namespace.
