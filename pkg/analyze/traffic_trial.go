@@ -42,6 +42,9 @@ func (a *Analysis) judgeTrial(result *api.Result) {
 
 func (a *Analysis) trialCause(trial *load.Trial) (cause, fix string) {
 	service := a.route.Service
+	if !a.route.Direct {
+		service = nil
+	}
 	switch {
 	case trial.Class == load.Status:
 		return a.statusCause(trial.Code)
@@ -93,6 +96,9 @@ func grpcCause(code codes.Code) (cause, fix string) {
 func (a *Analysis) statusCause(code int) (cause, fix string) {
 	switch code {
 	case http.StatusNotFound, http.StatusMethodNotAllowed:
+		if a.route.Via != nil {
+			return "The edge has not taken up the route, or the server has no such path or method.", a.route.Via.Kubectl("describe")
+		}
 		if a.route.Service == nil {
 			return "The server has no such path or method.", ""
 		}

@@ -75,18 +75,18 @@ func (f *Fleet) Start(ctx, following context.Context, spec load.Spec, sink recor
 
 	ctx, cancel := context.WithTimeout(ctx, agent.IdleLimit)
 	defer cancel()
-	group, ctx := errgroup.WithContext(ctx)
+	group, greeting := errgroup.WithContext(ctx)
 	for _, pod := range ready {
 		g := newGenerator(f.cluster, pod, pods, sink)
 		f.generators = append(f.generators, g)
 		go g.follow(following)
 		group.Go(func() error {
 			if f.agents != nil {
-				if err := f.agents.Deliver(ctx, f.cluster, pod); err != nil {
+				if err := f.agents.Deliver(greeting, f.cluster, pod); err != nil {
 					return err
 				}
 			}
-			return g.greet(ctx, spec)
+			return g.greet(greeting, spec)
 		})
 	}
 	if err := group.Wait(); err != nil {

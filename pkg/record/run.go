@@ -29,8 +29,15 @@ type Route struct {
 	Protocol load.Protocol `json:"protocol"`
 	// KeepsConnections means that the generator never renews them.
 	KeepsConnections bool `json:"keepsConnections,omitempty"`
+	// LongestConnection is how long one is used otherwise, and Timeout how long a request may take.
+	LongestConnection time.Duration `json:"longestConnection,omitempty"`
+	Timeout           time.Duration `json:"timeout,omitempty"`
 	// The rest is known in a cluster only.
-	Service        *api.ObjectRef `json:"service,omitempty"`
+	Service *api.ObjectRef `json:"service,omitempty"`
+	// Direct means that the Service itself is dialled. Otherwise Via may be the route of an edge, and Dial its address.
+	Direct         bool           `json:"direct,omitempty"`
+	Via            *api.ObjectRef `json:"via,omitempty"`
+	Dial           string         `json:"dial,omitempty"`
 	TargetPort     string         `json:"targetPort,omitempty"`
 	ClientAffinity bool           `json:"clientAffinity,omitempty"`
 	// NodeLocal means that the Service prefers or requires pods near the client.

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"strings"
@@ -11,7 +12,13 @@ import (
 
 // routeOf is the part of a valid spec that may be shown and recorded.
 func routeOf(spec load.Spec) *record.Route {
-	return &record.Route{URL: redact(spec.URL), Protocol: spec.Protocol, KeepsConnections: spec.Renewal == load.RenewNever}
+	route := &record.Route{
+		URL: redact(spec.URL), Protocol: spec.Protocol, Timeout: cmp.Or(spec.Timeout, load.DefaultTimeout), KeepsConnections: spec.Renewal == load.RenewNever,
+	}
+	if spec.Renewal != load.RenewNever && spec.Renewal != load.RenewPerRequest {
+		route.LongestConnection = cmp.Or(spec.Lifetime, load.DefaultLifetime) * 3 / 2
+	}
+	return route
 }
 
 // redact drops a URL's credentials and the values in its query, where tokens often are.

@@ -14,6 +14,7 @@ const (
 	GeneratorNotStarted api.Code = "GeneratorNotStarted"
 	TargetUnsupported   api.Code = "TargetUnsupported"
 	TargetURLUnresolved api.Code = "TargetURLUnresolved"
+	TLSCABundleMissing  api.Code = "TLSCABundleMissing"
 	CheckFailed         api.Code = "CheckFailed"
 )
 

@@ -2,6 +2,7 @@ package run
 
 import (
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/edge"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/kube"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/store"
 )
@@ -33,12 +34,10 @@ func (v Validation) Rights() []kube.Right {
 		rights = append(rights, kube.Right{Group: "networking.k8s.io", Resource: "ingresses", Verbs: []string{"list"}})
 	}
 	if v.NetworkPath == api.Gateway && v.Host == "" {
-		rights = append(rights, kube.Right{Group: gatewayGroup, Resource: "httproutes", Verbs: []string{"list"}})
+		rights = append(rights, kube.Right{Group: edge.GatewayGroup, Resource: "httproutes", Verbs: []string{"list"}})
 	}
 	return rights
 }
-
-const gatewayGroup = "gateway.networking.k8s.io"
 
 // OptionalRights lists what the validation uses in the workload's namespace where it may.
 // Without one, it reports a check as not made or a result as not stored.
@@ -58,9 +57,9 @@ func (v Validation) OptionalRights() []kube.Right {
 		rights = append(rights, kube.Right{Group: "networking.k8s.io", Resource: "ingresses", Verbs: []string{"list"}})
 	case api.Gateway:
 		rights = append(rights,
-			kube.Right{Group: gatewayGroup, Resource: "httproutes", Verbs: []string{"list"}},
-			kube.Right{Group: gatewayGroup, Resource: "grpcroutes", Verbs: []string{"list"}},
-			kube.Right{Group: gatewayGroup, Resource: "gateways", Verbs: []string{"get"}})
+			kube.Right{Group: edge.GatewayGroup, Resource: "httproutes", Verbs: []string{"list"}},
+			kube.Right{Group: edge.GatewayGroup, Resource: "grpcroutes", Verbs: []string{"list"}},
+			kube.Right{Group: edge.GatewayGroup, Resource: "gateways", Verbs: []string{"get"}})
 	}
 	return rights
 }

@@ -145,6 +145,12 @@ func (v *validation) announce(ctx context.Context) error {
 		v.console.Say("Workload   %s, judged on traffic only", v.Target.TypeName())
 	}
 	v.console.Say("URL        %s", v.route.URL)
+	if v.route.Via != nil {
+		v.console.Say("Edge       %s, by %s", v.route.Dial, v.route.Via.TypeName())
+	}
+	if v.Disruption != nil {
+		v.console.Say("Deletion   one pod, %s after the peak load begins, if %d are healthy", v.Disruption.After, v.Disruption.MinReplicas)
+	}
 	v.console.Say("Load       %s", v.describeLoad())
 	return v.console.Confirm(ctx, "Send this load?")
 }

@@ -23,7 +23,9 @@ type PortQuery struct {
 	Service string
 	// Port is the Service's port by number or name, or the pod's port behind it.
 	Port string
-	GRPC bool
+	// PodPort, if set, is the pod's port that it must lead to.
+	PodPort int32
+	GRPC    bool
 }
 
 // ServicePort is one way to the workload's pods.
@@ -34,16 +36,16 @@ type ServicePort struct {
 	PodPort int32
 }
 
-// FindPort picks the Service that selects the pods, whatever its name, and its port for requests.
-func (w *Workload) FindPort(ctx context.Context, pod *corev1.PodTemplateSpec, query PortQuery) (ServicePort, error) {
+// Services lists those of the workload's namespace.
+func (w *Workload) Services(ctx context.Context) ([]corev1.Service, error) {
 	list, err := w.cluster.Typed.CoreV1().Services(w.Namespace).List(ctx, metav1.ListOptions{})
 	if err != nil {
-		return ServicePort{}, fmt.Errorf("list the Services in %s: %w", w.Namespace, err)
+		return nil, fmt.Errorf("list the Services in %s: %w", w.Namespace, err)
 	}
-	return ChoosePort(list.Items, w.ObjectRef, pod, query)
+	return list.Items, nil
 }
 
-// ChoosePort is FindPort for Services that have been listed.
+// ChoosePort picks the Service that selects the pods, whatever its name, and its port for requests.
 func ChoosePort(services []corev1.Service, workload api.ObjectRef, pod *corev1.PodTemplateSpec, query PortQuery) (ServicePort, error) {
 	all := portsTo(services, pod)
 	if len(all) == 0 {
@@ -51,7 +53,7 @@ func ChoosePort(services []corev1.Service, workload api.ObjectRef, pod *corev1.P
 	}
 	matching := slices.DeleteFunc(slices.Clone(all), func(p ServicePort) bool { return !p.matches(query) })
 	if len(matching) == 0 {
-		return ServicePort{}, fmt.Errorf("--service and --port match none of the ports that lead to %s: %s", workload, listPorts(all))
+		return ServicePort{}, fmt.Errorf("the Service or port that was named is none of those that lead to %s: %s", workload, listPorts(all))
 	}
 	byFit := func(a, b ServicePort) int { return cmp.Compare(b.fit(pod, query), a.fit(pod, query)) }
 	slices.SortStableFunc(matching, func(a, b ServicePort) int {
@@ -101,7 +103,8 @@ func podPort(pod *corev1.PodTemplateSpec, port intstr.IntOrString) int32 {
 }
 
 func (p ServicePort) matches(query PortQuery) bool {
-	return (query.Service == "" || query.Service == p.Service.Name) && (query.Port == "" || p.isNamed(query.Port) || query.Port == itoa(p.PodPort))
+	return (query.Service == "" || query.Service == p.Service.Name) && (query.PodPort == 0 || query.PodPort == p.PodPort) &&
+		(query.Port == "" || p.isNamed(query.Port) || query.Port == itoa(p.PodPort))
 }
 
 func (p ServicePort) isNamed(port string) bool {
@@ -117,7 +120,6 @@ func (p ServicePort) speaks(words ...string) bool {
 
 // fit is how likely the port is to be the one that serves requests: the first clue outweighs the rest.
 func (p ServicePort) fit(pod *corev1.PodTemplateSpec, query PortQuery) int {
-	probe := ReadinessProbe(pod)
 	return weigh(
 		query.Port != "" && p.isNamed(query.Port),
 		p.PodPort != 0,
@@ -125,7 +127,7 @@ func (p ServicePort) fit(pod *corev1.PodTemplateSpec, query PortQuery) int {
 		query.GRPC == p.speaks("grpc"),
 		p.speaks("http", "web", "api", "http2", "h2c") || p.Port.Port == 80 || p.Port.Port == 8080,
 		p.TLS(),
-		probe != nil && podPort(pod, probe.Port) == p.PodPort,
+		slices.ContainsFunc(ReadinessProbes(pod), func(probe Probe) bool { return probe.PodPort == p.PodPort }),
 	)
 }
 
@@ -154,13 +156,17 @@ func (p ServicePort) Ref() api.ObjectRef {
 	return api.ObjectRef{APIVersion: "v1", Kind: "Service", Namespace: p.Service.Namespace, Name: p.Service.Name}
 }
 
-// Host is the Service's name and port for a URL. It leaves out the cluster's domain, which no API tells.
-func (p ServicePort) Host() string {
-	port := p.Port.Port
+// Host is the Service's name and port for a URL. No API tells the cluster's domain, so it is left out,
+// except that certificates are issued for the full name, with the usual one.
+func (p ServicePort) Host(tls bool) string {
+	name := p.Service.Name + "." + p.Service.Namespace + ".svc"
 	if p.headless() { // Its name gives the pods' own addresses, with nothing in between to map the port.
-		port = p.PodPort
+		return net.JoinHostPort(name, itoa(p.PodPort))
 	}
-	return net.JoinHostPort(p.Service.Name+"."+p.Service.Namespace+".svc", itoa(port))
+	if tls {
+		name += ".cluster.local"
+	}
+	return net.JoinHostPort(name, itoa(p.Port.Port))
 }
 
 // Address is what to dial so that the cluster's DNS has no part in the result. A headless Service has none.
@@ -175,16 +181,6 @@ func (p ServicePort) Address() string {
 func (p ServicePort) NodeLocal() bool {
 	return ptr.Deref(p.Service.Spec.InternalTrafficPolicy, "") == corev1.ServiceInternalTrafficPolicyLocal ||
 		p.Service.Spec.TrafficDistribution != nil || strings.EqualFold(p.Service.Annotations[corev1.AnnotationTopologyMode], "auto")
-}
-
-// ReadinessProbe returns the first HTTP readiness probe of the pod, or nil.
-func ReadinessProbe(pod *corev1.PodTemplateSpec) *corev1.HTTPGetAction {
-	for _, container := range pod.Spec.Containers {
-		if probe := container.ReadinessProbe; probe != nil && probe.HTTPGet != nil {
-			return probe.HTTPGet
-		}
-	}
-	return nil
 }
 
 func listPorts(ports []ServicePort) string {
