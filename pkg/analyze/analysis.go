@@ -26,11 +26,13 @@ type Analysis struct {
 	pods       roster
 	metrics    metrics
 	scaling    scaling
+	disruption disruption
+	throttling throttling
 }
 
 // New returns the analysis of a run with no events.
 func New() *Analysis {
-	return &Analysis{generators: newGenerators(), pods: newRoster()}
+	return &Analysis{generators: newGenerators(), pods: newRoster(), throttling: throttling{}}
 }
 
 // Add takes the next entry. It fails only on an event that cannot be decoded.
@@ -73,9 +75,12 @@ func (a *Analysis) Add(entry record.Entry) error {
 		a.pods.addPod(a.now, event)
 	case *record.Endpoints:
 		a.pods.addEndpoints(a.now, event)
+	case *record.Throttling:
+		a.throttling.add(event)
 	case *record.Usage:
 		a.addUsage(event)
 	}
+	a.disruption.add(entry.Event)
 	a.scaling.advance(a.now, a.pods.counts)
 	return nil
 }
@@ -108,7 +113,9 @@ func (a *Analysis) Result() *api.Result {
 		if a.run.SLA > 0 {
 			a.judgeScaleUp(result, sound)
 		}
+		a.judgeDisruption(result, sound)
 		a.judgeTraffic(result, sound)
+		a.diagnose(result, sound)
 	} else if result.Verdict == "" || result.Verdict == api.Warn {
 		result.Judge(api.Inconclusive, "No load was sent.")
 	}

@@ -42,9 +42,7 @@ func (a *Analysis) stageCause(stage api.Stage, took string) (api.Finding, bool) 
 			return api.Finding{
 				Code: api.HPAPolicyLimited, Object: hpa.String(),
 				Message: fmt.Sprintf("Its scale-up behaviour held the HPA back for %s: %s.", took, a.scaling.held),
-				Fix: hpa.Kubectl("patch", "--type=merge", "-p", fmt.Sprintf(
-					`{"spec":{"behavior":{"scaleUp":{"stabilizationWindowSeconds":0,"selectPolicy":"Max","policies":[{"type":"Pods","value":%d,"periodSeconds":15}]}}}}`,
-					a.scaling.hpa.Max)),
+				Fix:     a.scaling.settings().FreeScaleUp(a.scaling.hpa.Max),
 			}, true
 		}
 		last, _ := latest(a.readings())

@@ -51,6 +51,10 @@ func (a *Analysis) Enough() bool {
 		return false
 	case a.spoiled():
 		return true
+	case a.disruptionPending():
+		return false
+	case !a.load.UntilSettled && a.load.Shape.Hold > 0: // It was lengthened only for the deletion.
+		return a.loadLength() >= a.load.Shape.Warmup+a.load.Shape.Duration-a.load.Shape.Hold
 	case !a.load.UntilSettled || a.blind() || a.loadLength() < a.load.Shape.Warmup+leastTraffic:
 		return false
 	}

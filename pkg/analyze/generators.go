@@ -1,6 +1,7 @@
 package analyze
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -43,6 +44,9 @@ type segment struct {
 	recent   load.Histogram
 	failures map[failureKind]int64
 	limits   map[load.LimitCause]int64
+	// timeline has the failures with their times, and endedIn the number of requests that ended in each second.
+	timeline []load.Failure
+	endedIn  []int64
 }
 
 // share is one generator's part of a segment.
@@ -114,7 +118,7 @@ func (g *generators) addLine(event *record.GeneratorLine) error {
 		return nil
 	}
 	part.previous, part.last, part.throttled = part.last, *line.Interval, line.Throttled
-	return segment.add(line.Interval)
+	return segment.add(part.previous, part.last)
 }
 
 func newSegment() *segment {
@@ -124,7 +128,14 @@ func newSegment() *segment {
 	}
 }
 
-func (s *segment) add(interval *load.Interval) error {
+func (s *segment) add(previous, interval load.Interval) error {
+	if interval.End < previous.End || interval.End > 3*load.MaxDuration {
+		return fmt.Errorf("an interval ends at %s, after one that ended at %s", interval.End, previous.End)
+	}
+	second := int((previous.End + interval.End) / 2 / time.Second)
+	s.endedIn = append(s.endedIn, make([]int64, max(0, second+1-len(s.endedIn)))...)
+	s.endedIn[second] += interval.Totals.Succeeded + interval.Totals.Failed - previous.Totals.Succeeded - previous.Totals.Failed
+	s.timeline = append(s.timeline, interval.Failures...)
 	for _, failure := range interval.Failures {
 		s.failures[failureKind{failure.Class, failure.Code}] += failure.Count
 	}

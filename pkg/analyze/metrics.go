@@ -16,6 +16,8 @@ type reading struct {
 	// cpu is the ratio of the CPU metric alone, and complete says that every Ready pod is in it.
 	cpu      float64
 	complete bool
+	// pods is how many are.
+	pods int32
 }
 
 // metrics holds the readings in the order in which they were seen.
@@ -68,7 +70,7 @@ func (a *Analysis) readPods(targets []record.ResourceTarget) reading {
 			sums[i] += used(p.usage, target.Resource, target.Container)
 		}
 	}
-	result.complete = counted == a.pods.counts[ready]
+	result.pods, result.complete = counted, counted == a.pods.counts[ready]
 	for i, target := range targets {
 		ratio := sums[i] / float64(counted) / target.PerPod
 		if target.Resource == "cpu" {

@@ -35,7 +35,9 @@ type pod struct {
 	slices  int
 	reached [podStages]moment
 	// readySince restarts whenever it turns Ready again.
-	readySince time.Duration
+	readySince      time.Duration
+	containersReady moment
+	probePeriod     time.Duration
 	// unschedulable and pull are the last words of the scheduler and of the image's download.
 	unschedulable, pull string
 	usage               *record.PodUsage
@@ -51,10 +53,20 @@ type roster struct {
 	endpoints map[string][]string
 	counts    stageCounts
 	measuring bool
+	// moves and exits are those of the measured load; exits is by UID.
+	moves []endpointMove
+	exits map[string]moment
+}
+
+// endpointMove is a pod entering or leaving the Service's ready endpoints.
+type endpointMove struct {
+	at     time.Duration
+	pod    string
+	joined bool
 }
 
 func newRoster() roster {
-	return roster{byName: map[string]*pod{}, endpoints: map[string][]string{}}
+	return roster{byName: map[string]*pod{}, endpoints: map[string][]string{}, exits: map[string]moment{}}
 }
 
 func (r *roster) begin() { r.measuring = true }
@@ -91,6 +103,9 @@ func (r *roster) change(now time.Duration, name string, edit func(*pod) *pod) {
 }
 
 func (r *roster) addPod(now time.Duration, event *record.Pod) {
+	if event.Exited && r.measuring && !r.exits[event.UID].reached {
+		r.exits[event.UID] = moment{now, true}
+	}
 	r.change(now, event.Name, func(p *pod) *pod {
 		if p.UID != event.UID && !event.Leaving { // A StatefulSet reuses names.
 			p = &pod{slices: p.slices, isNew: r.measuring}
@@ -103,6 +118,10 @@ func (r *roster) addPod(now time.Duration, event *record.Pod) {
 			if p.UID == "" && !p.isNew {
 				p.readySince = min(now, event.ReadySince)
 			}
+		}
+		if event.ContainersReady {
+			p.containersReady.reach(now)
+			p.probePeriod = event.ProbePeriod
 		}
 		switch event.Waiting {
 		case "Unschedulable", "SchedulingGated":
@@ -118,7 +137,13 @@ func (r *roster) addPod(now time.Duration, event *record.Pod) {
 func (r *roster) addEndpoints(now time.Duration, event *record.Endpoints) {
 	adjust := func(names []string, by int) {
 		for _, name := range names {
-			r.change(now, name, func(p *pod) *pod { p.slices += by; return p })
+			r.change(now, name, func(p *pod) *pod {
+				if r.measuring && min(p.slices, p.slices+by) == 0 {
+					r.moves = append(r.moves, endpointMove{now, name, by > 0})
+				}
+				p.slices += by
+				return p
+			})
 		}
 	}
 	adjust(event.Ready, 1)

@@ -81,7 +81,7 @@ func (a *Analysis) judgeTooSlow(result *api.Result, t timing, verdict api.Verdic
 	causes := a.causes(t, path)
 	if len(causes) == 0 && t.step != nil {
 		finding.Message += " The metrics API and the HPA each work in periods of about 15 s, which a workload cannot shorten: keep enough pods for a burst."
-		finding.Fix = a.scaling.hpa.Object.Kubectl("patch", "-p", fmt.Sprintf(`{"spec":{"minReplicas":%d}}`, t.step.to))
+		finding.Fix = a.scaling.settings().SetMin(t.step.to)
 	}
 	finding.Message = reason + " " + finding.Message
 	a.conclude(result, verdict, reason, finding)
@@ -169,14 +169,20 @@ func (a *Analysis) noteHPAConditions(result *api.Result) {
 			Message: fmt.Sprintf("The HPA reports %s: %s.", condition.Reason, condition.Message), Fix: hpa.Kubectl("describe"),
 		})
 	}
+	if asked := max(a.scaling.hpa.Desired, a.scaling.replicas()); asked > a.scaling.from && len(a.pods.newPods) == 0 && !a.cutShort() {
+		result.AddUnsaid(api.Finding{
+			Code: HPANoReaction, Severity: api.Warning, Object: a.target(), Fix: a.workload().Kubectl("describe"),
+			Message: fmt.Sprintf("The HPA asked for %d pods, and the workload stayed at %d.", asked, a.scaling.from),
+		})
+	}
 	// The condition lingers from the last decision, when fewer pods bore the load.
 	last, _ := latest(a.readings())
-	if _, found := a.scaling.condition("TooManyReplicas"); found && last.complete && a.over(last) {
+	if _, found := a.scaling.condition("TooManyReplicas"); found && last.pods >= a.scaling.hpa.Max && a.over(last) {
 		wanted := neededReplicas(last.Ratio, a.scaling.hpa.Max)
 		result.Add(api.Finding{
 			Code: HPAScalingLimited, Severity: api.Warning, Object: hpa.String(),
 			Message: fmt.Sprintf("At its maximum of %d pods the HPA still sees %s. This load would take %d.", a.scaling.hpa.Max, last, wanted),
-			Fix:     hpa.Kubectl("patch", "-p", fmt.Sprintf(`{"spec":{"maxReplicas":%d}}`, wanted)),
+			Fix:     a.scaling.settings().SetMax(wanted),
 		})
 	}
 }

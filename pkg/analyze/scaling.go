@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/autoscale"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/record"
 )
 
@@ -46,6 +47,8 @@ func (s *scaling) begin() {
 	s.measuring = true
 	s.from = s.replicas()
 }
+
+func (s *scaling) settings() autoscale.Settings { return autoscale.Settings{ObjectRef: s.hpa.Settings} }
 
 func (s *scaling) replicas() int32 {
 	if s.workload == nil {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	hdrhistogram "github.com/HdrHistogram/hdrhistogram-go"
@@ -81,12 +80,7 @@ func (s *segment) describe() *api.Traffic {
 		activity = activity.Plus(part.last.Activity)
 	}
 	traffic.Connections, traffic.Resent, traffic.Queued = activity.Connections, activity.Resent, activity.Queued
-	for kind, count := range s.failures {
-		traffic.Failures = append(traffic.Failures, api.FailureCount{Class: string(kind.class), Code: kind.code, Count: count})
-	}
-	slices.SortFunc(traffic.Failures, func(x, y api.FailureCount) int {
-		return cmp.Or(cmp.Compare(y.Count, x.Count), cmp.Compare(x.Class, y.Class), cmp.Compare(x.Code, y.Code))
-	})
+	traffic.Failures = countFailures(s.failures)
 	return traffic
 }
 
@@ -104,11 +98,18 @@ func describeFailures(traffic *api.Traffic) string {
 	if traffic.Failed == 0 {
 		return "The failures were in the warm-up."
 	}
-	kinds := make([]string, len(traffic.Failures))
-	for i, failure := range traffic.Failures {
-		kinds[i] = failure.String()
+	return fmt.Sprintf("%d of %d requests failed (%s): %s.", traffic.Failed, traffic.Sent, percent(traffic.Failed, traffic.Sent), traffic.Failures)
+}
+
+// countFailures puts the commonest kind first.
+func countFailures(kinds map[failureKind]int64) (counts api.Failures) {
+	for kind, count := range kinds {
+		counts = append(counts, api.FailureCount{Class: string(kind.class), Code: kind.code, Count: count})
 	}
-	return fmt.Sprintf("%d of %d requests failed (%s): %s.", traffic.Failed, traffic.Sent, percent(traffic.Failed, traffic.Sent), strings.Join(kinds, ", "))
+	slices.SortFunc(counts, func(x, y api.FailureCount) int {
+		return cmp.Or(cmp.Compare(y.Count, x.Count), cmp.Compare(x.Class, y.Class), cmp.Compare(x.Code, y.Code))
+	})
+	return counts
 }
 
 func percentiles(histogram *hdrhistogram.Histogram) *api.Percentiles {

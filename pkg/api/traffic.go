@@ -1,6 +1,9 @@
 package api
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // Traffic is what became of the requests outside the warm-up. Scheduled = Succeeded + Failed + Unsent.
 type Traffic struct {
@@ -19,9 +22,9 @@ type Traffic struct {
 	Resent      int64 `json:"resent,omitempty"`
 	Queued      int64 `json:"queued,omitempty"`
 	// LatencyMs counts from each request's due time. LatenessMs is the generator's own part of it.
-	LatencyMs  *Percentiles   `json:"latencyMs,omitempty"`
-	LatenessMs *Percentiles   `json:"latenessMs,omitempty"`
-	Failures   []FailureCount `json:"failures,omitempty"`
+	LatencyMs  *Percentiles `json:"latencyMs,omitempty"`
+	LatenessMs *Percentiles `json:"latenessMs,omitempty"`
+	Failures   Failures     `json:"failures,omitempty"`
 }
 
 // Percentiles are in milliseconds.
@@ -40,10 +43,16 @@ type FailureCount struct {
 	Count int64 `json:"count"`
 }
 
-// String is the count as messages give it: "12 status 503".
-func (f FailureCount) String() string {
-	if f.Code == 0 {
-		return fmt.Sprintf("%d %s", f.Count, f.Class)
+// Failures are counts by kind.
+type Failures []FailureCount
+
+// String is the list as messages give it: "12 status 503, 2 reset".
+func (f Failures) String() string {
+	kinds := make([]string, len(f))
+	for i, kind := range f {
+		if kinds[i] = fmt.Sprintf("%d %s", kind.Count, kind.Class); kind.Code != 0 {
+			kinds[i] += fmt.Sprintf(" %d", kind.Code)
+		}
 	}
-	return fmt.Sprintf("%d %s %d", f.Count, f.Class, f.Code)
+	return strings.Join(kinds, ", ")
 }

@@ -23,6 +23,9 @@ type Shape struct {
 	Warmup   time.Duration `json:"warmup,omitempty"`
 	Duration time.Duration `json:"duration"`
 
+	// Hold is the last part of Duration, in which a Ramp or Step stays at the rate that it has reached.
+	Hold time.Duration `json:"hold,omitempty"`
+
 	// ClosedLoop sends each request as soon as another has ended, and ignores RPS.
 	ClosedLoop bool `json:"closedLoop,omitempty"`
 
@@ -49,18 +52,30 @@ func (s Shape) Flat() bool { return s.Pattern == Constant || s.Pattern == Poisso
 
 // PeakRPS is the highest rate that the shape reaches.
 func (s Shape) PeakRPS() float64 {
-	peak := s.RPS
-	switch s.Pattern {
-	case Ramp:
-		peak = max(peak, s.EndRPS)
-	case Step:
-		if s.StepDuration > 0 && s.Duration > 0 {
-			peak += s.StepRPS * float64((s.Duration-1)/s.StepDuration)
-		}
-	case Spike:
+	rate, _ := s.peak()
+	return rate
+}
+
+// PeakAt is how long after the warm-up it first does.
+func (s Shape) PeakAt() time.Duration {
+	_, at := s.peak()
+	return at
+}
+
+func (s Shape) peak() (rate float64, at time.Duration) {
+	rate = s.RPS
+	switch moving := s.Duration - s.Hold; {
+	case s.Pattern == Ramp && s.EndRPS > rate:
+		return s.EndRPS, moving
+	case s.Pattern == Step && s.StepDuration > 0 && moving > 0:
+		steps := (moving - 1) / s.StepDuration
+		return rate + s.StepRPS*float64(steps), steps * s.StepDuration
+	case s.Pattern == Spike:
 		for _, spike := range s.Spikes {
-			peak = max(peak, spike.RPS)
+			if spike.RPS > rate {
+				rate, at = spike.RPS, spike.At
+			}
 		}
 	}
-	return peak
+	return rate, at
 }

@@ -22,6 +22,8 @@ func (s Shape) Validate() error {
 		return fmt.Errorf("the duration must be above 0 and at most %s, not %s", MaxDuration, s.Duration)
 	case s.Warmup < 0 || s.Warmup > MaxDuration:
 		return fmt.Errorf("the warm-up must be between 0 and %s, not %s", MaxDuration, s.Warmup)
+	case s.Hold < 0 || s.Hold >= s.Duration:
+		return fmt.Errorf("the hold must be shorter than the duration, not %s", s.Hold)
 	case s.ClosedLoop && s.Pattern != Constant:
 		return fmt.Errorf("a closed loop has no rate for the %s pattern to shape", s.Pattern)
 	case s.ClosedLoop:

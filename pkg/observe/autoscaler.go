@@ -27,7 +27,7 @@ func (o *Observer) Autoscaler(ctx context.Context, name string, pod *corev1.PodS
 
 func describeAutoscaler(hpa *autoscale.HPA, pod *corev1.PodSpec) *record.Autoscaler {
 	event := &record.Autoscaler{
-		Object: autoscale.Ref(hpa), Spec: kube.Digest(hpa.Spec),
+		Object: autoscale.Ref(hpa), Settings: autoscale.SettingsOf(hpa).ObjectRef, Spec: kube.Digest(hpa.Spec),
 		Min: autoscale.MinReplicas(hpa), Max: hpa.Spec.MaxReplicas, Tolerance: autoscale.Tolerance(hpa),
 		NeverScalesDown: ptr.Deref(autoscale.ScaleDownRules(hpa).SelectPolicy, "") == autoscalingv2.DisabledPolicySelect,
 		Desired:         hpa.Status.DesiredReplicas,

@@ -62,6 +62,7 @@ func (o *Observer) Pulse(ctx context.Context) {
 	go func() {
 		alive, wall, open := o.Sink.Now(), time.Now(), false
 		for kube.Pause(ctx, pulseEvery) {
+			asked := o.Sink.Now()
 			// Any answer proves the connection, which the watches share.
 			err := o.Cluster.Typed.Discovery().RESTClient().Get().AbsPath("/version").MaxRetries(0).Timeout(pulseTimeout).Do(ctx).Error()
 			if ctx.Err() != nil {
@@ -75,7 +76,8 @@ func (o *Observer) Pulse(ctx context.Context) {
 			}
 			stalled := o.Sink.Now()-alive > pulseEvery+pulseTimeout
 			if open == answered || slept > 0 || answered && stalled {
-				o.Sink.Add(&record.Gap{Source: source, Since: alive, Open: !answered, Slept: slept})
+				// What arrived up to the time at which the next pulse was due, arrived on time.
+				o.Sink.Add(&record.Gap{Source: source, Since: min(asked, alive+pulseEvery), Open: !answered, Slept: slept})
 			}
 			if open = !answered; answered {
 				alive = o.Sink.Now()

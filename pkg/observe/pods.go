@@ -39,6 +39,7 @@ func (o *Observer) Pods(ctx context.Context) error {
 func describePod(pod *corev1.Pod, deleted bool) *record.Pod {
 	event := &record.Pod{Name: pod.Name, UID: string(pod.UID), Leaving: deleted || target.Leaving(pod)}
 	if event.Leaving {
+		event.Exited = deleted || !slices.ContainsFunc(pod.Status.ContainerStatuses, func(status corev1.ContainerStatus) bool { return status.State.Running != nil })
 		return event
 	}
 	event.Scheduled, event.Ready = pod.Spec.NodeName != "", target.Ready(pod)
@@ -46,6 +47,12 @@ func describePod(pod *corev1.Pod, deleted bool) *record.Pod {
 		func(status corev1.ContainerStatus) bool {
 			return status.State.Running == nil && status.RestartCount == 0
 		})
+	event.ContainersReady = target.Condition(pod, corev1.ContainersReady).Status == corev1.ConditionTrue
+	for _, container := range pod.Spec.Containers {
+		if probe := container.ReadinessProbe; probe != nil {
+			event.ProbePeriod = max(event.ProbePeriod, time.Duration(probe.PeriodSeconds)*time.Second)
+		}
+	}
 	event.Waiting, event.Detail = target.Waiting(pod)
 	if !event.Scheduled {
 		for _, resource := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory} {

@@ -24,6 +24,8 @@ type EarlierLoad struct {
 // Autoscaler is the HPA's state after a change.
 type Autoscaler struct {
 	Object api.ObjectRef `json:"object"`
+	// Settings is the object that it is configured by: itself, or KEDA's ScaledObject.
+	Settings api.ObjectRef `json:"settings"`
 	// Spec is a digest of its spec.
 	Spec      string  `json:"spec"`
 	Deleted   bool    `json:"deleted,omitempty"`
@@ -72,15 +74,20 @@ type Condition struct {
 
 // Pod is the state of one of the target's pods after a change.
 type Pod struct {
-	Name      string `json:"name"`
-	UID       string `json:"uid"`
-	Scheduled bool   `json:"scheduled,omitempty"`
-	Started   bool   `json:"started,omitempty"`
-	Ready     bool   `json:"ready,omitempty"`
+	Name            string `json:"name"`
+	UID             string `json:"uid"`
+	Scheduled       bool   `json:"scheduled,omitempty"`
+	Started         bool   `json:"started,omitempty"`
+	Ready           bool   `json:"ready,omitempty"`
+	ContainersReady bool   `json:"containersReady,omitempty"`
 	// ReadySince is the API's whole-second time, for a pod that was Ready before the watch began.
 	ReadySince time.Duration `json:"readySince,omitempty"`
 	// Leaving covers a pod that is terminating, has ended or is gone.
 	Leaving bool `json:"leaving,omitempty"`
+	// Exited means that none of its containers runs any more.
+	Exited bool `json:"exited,omitempty"`
+	// ProbePeriod is that of its slowest readiness probe.
+	ProbePeriod time.Duration `json:"probePeriod,omitempty"`
 	// Waiting and Detail are the scheduler's or the kubelet's reason and message.
 	Waiting  string   `json:"waiting,omitempty"`
 	Detail   string   `json:"detail,omitempty"`

@@ -32,7 +32,7 @@ func blanks() []Event {
 	return []Event{
 		&GeneratorLine{}, &Run{}, &Route{}, &Load{}, &Fleet{}, &GeneratorClock{}, &GeneratorGone{}, &Findings{}, &End{},
 		&Workload{}, &EarlierLoad{}, &Autoscaler{}, &Pod{}, &Endpoints{}, &Usage{}, &Notice{}, &Gap{},
-		&Removal{}, &RemovalSkipped{},
+		&DisruptionPlan{}, &Throttling{}, &Removal{}, &RemovalSkipped{},
 	}
 }
 

@@ -28,7 +28,20 @@ func (p *page) run(result *api.Result) {
 		p.field("Load", fmt.Sprintf("%s over %s, %s for %.0f s", run.URL, run.Protocol, describeRate(load), load.Seconds))
 	}
 	p.traffic(result.Traffic)
+	p.disruption(result.Disruption)
 	p.scaleUp(result.ScaleUp)
+}
+
+func (p *page) disruption(d *api.Disruption) {
+	switch {
+	case d == nil:
+	case d.Pod == "":
+		p.field("Deletion", "skipped: "+d.Skipped)
+	case d.ExitedSeconds == nil:
+		p.field("Deletion", fmt.Sprintf("%s at %.1f s, not seen to exit; %d requests failed", d.Pod, d.AtSeconds, d.Failed))
+	default:
+		p.field("Deletion", fmt.Sprintf("%s at %.1f s, exited %.1f s later; %d requests failed", d.Pod, d.AtSeconds, *d.ExitedSeconds, d.Failed))
+	}
 }
 
 func describeRate(load *api.Load) string {

@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
 )
@@ -13,11 +12,7 @@ func (p *page) traffic(traffic *api.Traffic) {
 	}
 	counts := fmt.Sprintf("%d sent at %g/s, %d failed", traffic.Sent, traffic.RPS, traffic.Failed)
 	if len(traffic.Failures) > 0 {
-		kinds := make([]string, len(traffic.Failures))
-		for i, failure := range traffic.Failures {
-			kinds[i] = failure.String()
-		}
-		counts += " (" + strings.Join(kinds, ", ") + ")"
+		counts += " (" + traffic.Failures.String() + ")"
 	}
 	if traffic.Unsent > 0 {
 		counts += fmt.Sprintf(", %d unsent", traffic.Unsent)

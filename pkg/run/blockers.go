@@ -21,7 +21,7 @@ func (v *validation) checkAutoscaling(ctx context.Context, hpas []*autoscale.HPA
 	switch {
 	case len(hpas) == 0:
 		return refuse(api.Fail, "Nothing scales the workload.", v.finding(api.NoAutoscaler,
-			"No HPA in its namespace names it as its target. To judge its traffic alone, pass --traffic-only.",
+			"No HPA in its namespace names it as its target; KEDA removes its own while a ScaledObject is paused or broken. To judge its traffic alone, pass --traffic-only.",
 			v.Target.Kubectl("autoscale", "--min="+strconv.Itoa(int(max(1, v.workload.Replicas))), "--max="+strconv.Itoa(int(4*max(1, v.workload.Replicas))))))
 	case len(hpas) > 1:
 		return refuse(api.Fail, ambiguous, autoscale.Ambiguous(v.Target.ObjectRef, hpas))
@@ -50,7 +50,7 @@ func (v *validation) atMaxReplicas() error {
 	return refuse(api.Inconclusive, "The workload is already at its HPA's maximum, so there is no scale-up to time.", api.Finding{
 		Code: api.HPAAtMaxReplicas, Object: ref.String(),
 		Message: fmt.Sprintf("It has %d replicas, and the HPA allows %d to %d.", v.workload.Replicas, autoscale.MinReplicas(v.hpa), most),
-		Fix:     ref.Kubectl("patch", "-p", fmt.Sprintf(`{"spec":{"maxReplicas":%d}}`, 2*max(most, v.workload.Replicas))),
+		Fix:     autoscale.SettingsOf(v.hpa).SetMax(2 * max(most, v.workload.Replicas)),
 	})
 }
 

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"sync"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/agentpod"
@@ -22,12 +21,11 @@ import (
 
 // preflight finds everything that stands in the way of the run, and changes nothing.
 func (v *validation) preflight(ctx context.Context) error {
-	var pods []corev1.Pod
 	var hpas []*autoscale.HPA
 	var accessErr, podsErr, hpasErr, busyErr error
 	var checks sync.WaitGroup
 	checks.Go(func() { accessErr = v.checkAccess(ctx) })
-	checks.Go(func() { pods, podsErr = v.workload.Pods(ctx) })
+	checks.Go(func() { v.pods, podsErr = v.workload.Pods(ctx) })
 	checks.Go(func() { busyErr = v.checkVacant(ctx) })
 	checks.Go(func() { v.holder = v.cluster.User(ctx) })
 	if v.SLA > 0 {
@@ -37,7 +35,7 @@ func (v *validation) preflight(ctx context.Context) error {
 	checks.Wait()
 	problems := []error{busyErr, podsErr, hpasErr}
 
-	v.sample = v.workload.Sample(pods)
+	v.sample = v.workload.Sample(v.pods)
 	var autoscalingErr error
 	if v.SLA > 0 && hpasErr == nil {
 		autoscalingErr = v.checkAutoscaling(ctx, hpas)

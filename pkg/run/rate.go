@@ -58,7 +58,7 @@ func (v Validation) shapeAt(rps float64) load.Shape {
 	return shape
 }
 
-func (v *validation) shape() load.Shape { return v.shapeAt(v.rate.rps) }
+func (v *validation) shape() load.Shape { return v.covering(v.shapeAt(v.rate.rps)) }
 
 func (v *validation) describeLoad() string {
 	switch text := describeShape(v.shape(), v.untilSettled()); v.rate.source {

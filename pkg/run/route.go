@@ -62,7 +62,7 @@ func (v *validation) findRoute(ctx context.Context) error {
 	if err := v.Spec.Validate(); err != nil {
 		return err
 	}
-	v.route = r.describe()
+	v.route, v.service = r.describe(), r.port.Service
 	v.Add(v.route)
 	return nil
 }

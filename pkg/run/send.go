@@ -58,13 +58,21 @@ func (v *validation) sendLoad(ctx context.Context) error {
 	}
 	command := agent.Command{Number: v.fleet.Next(), Shape: &shape, KeepGoing: v.KeepGoing, Trial: ask(v.journal, (*analyze.Analysis).Trial) == nil}
 	v.Add(&record.Load{Command: command.Number, Shape: shape, Source: v.rate.source, UntilSettled: v.untilSettled()})
+	v.planDisruption(shape)
 	_, err := v.trial(ctx, command)
 	if v.sentLoad = v.sentLoad || !errors.Is(err, errTrialFailed); err != nil {
 		return err
 	}
 	v.console.Say("Sending %s.", describeShape(shape, v.untilSettled()))
 
-	v.awaitFor(ctx, shape.Warmup+shape.Duration+v.Spec.Timeout+outageLimit, func(a *analyze.Analysis) bool { return a.Enough() || a.LoadEnded() })
+	defer v.measureThrottling(ctx)()
+
+	sending, cancel := context.WithTimeout(ctx, shape.Warmup+shape.Duration+v.Spec.Timeout+outageLimit)
+	defer cancel()
+	over := func(a *analyze.Analysis) bool { return a.Enough() || a.LoadEnded() }
+	for v.await(sending, func(a *analyze.Analysis) bool { return over(a) || a.DeletionDue() }) && !ask(v.journal, over) {
+		v.deletePod(sending)
+	}
 	v.stopLoad(ctx)
 	v.awaitFor(ctx, max(v.SLA, outageLimit), func(a *analyze.Analysis) bool { return !a.Unfolding() })
 	return nil

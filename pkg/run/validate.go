@@ -62,12 +62,14 @@ type validation struct {
 	carried api.Carried
 
 	// What the checks found.
-	sample *corev1.PodTemplateSpec
-	hpa    *autoscale.HPA
-	route  *record.Route
-	fleet  *fleet.Fleet
-	holder string
-	rate   plannedRate
+	pods    []corev1.Pod
+	service *corev1.Service
+	sample  *corev1.PodTemplateSpec
+	hpa     *autoscale.HPA
+	route   *record.Route
+	fleet   *fleet.Fleet
+	holder  string
+	rate    plannedRate
 	// usageErr is why pod metrics cannot be read, if they cannot.
 	usageErr error
 	// sentLoad is set once any load may have reached the workload.

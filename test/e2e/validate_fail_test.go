@@ -149,7 +149,7 @@ func TestValidateJudgesTraffic(t *testing.T) {
 
 	// The trial is the server's first request, so the failures are the load's 4th, 9th and so on.
 	result := trafficOnly("--duration=2s").result(1, api.Fail)
-	assert.Equal(t, []api.FailureCount{{Class: "status", Code: 500, Count: 8}}, result.Traffic.Failures)
+	assert.Equal(t, api.Failures{{Class: "status", Code: 500, Count: 8}}, result.Traffic.Failures)
 
 	result = trafficOnly("--duration=10m").result(1, api.Fail)
 	assert.Contains(t, requireFinding(t, result, "TrafficFailed").Message, "the load was stopped")

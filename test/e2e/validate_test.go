@@ -128,7 +128,7 @@ func TestValidatePassesAndTimesTheScaleUpTruly(t *testing.T) {
 func TestValidateCalibratesThenWaitsAndReusesTheRate(t *testing.T) {
 	t.Parallel()
 	n := newNamespace(t)
-	n.deploy(app{Args: []string{"-burn=2ms"}, Resources: "{requests: {cpu: 20m}}", Behavior: "{scaleDown: {stabilizationWindowSeconds: 15}}"})
+	n.deploy(app{Args: []string{"-burn=2ms"}, Resources: "{requests: {cpu: 20m}}", Behavior: "{scaleDown: {stabilizationWindowSeconds: 45}}"})
 
 	first := n.validate().wait().result(0, api.Pass)
 	assert.Equal(t, api.RateCalibrated, first.Run.Load.RateSource)
@@ -188,9 +188,9 @@ func TestValidateWarnsInTheLastFifthOfTheSLA(t *testing.T) {
 	n := newNamespace(t)
 	n.deploy(app{Gated: true})
 	recording := filepath.Join(t.TempDir(), "run.jsonl")
-	running := n.validate(scalingRate, "--sla=90s", "--record", recording)
+	running := n.validate(scalingRate, "--sla=110s", "--record", recording)
 	running.await("Sending")
-	time.Sleep(76 * time.Second)
+	time.Sleep(88 * time.Second)
 	n.openGates()
 
 	result := running.wait().result(0, api.Warn)

@@ -75,13 +75,15 @@ func (s *Schedule) segmentFrom(start time.Duration) segment {
 	shape := s.shape
 	elapsed := start - shape.Warmup
 	length, rate := shape.Duration-elapsed, shape.RPS
-	switch shape.Pattern {
-	case load.Ramp:
-		return segment{start: start, end: start + length, from: rate, to: shape.EndRPS}
-	case load.Step:
-		length = min(length, shape.StepDuration)
+	switch moving := length - shape.Hold; {
+	case moving <= 0 && (shape.Pattern == load.Ramp || shape.Pattern == load.Step):
+		rate = s.segment.to
+	case shape.Pattern == load.Ramp:
+		return segment{start: start, end: start + moving, from: rate, to: shape.EndRPS}
+	case shape.Pattern == load.Step:
+		length = min(moving, shape.StepDuration)
 		rate += shape.StepRPS * float64(elapsed/shape.StepDuration)
-	case load.Spike:
+	case shape.Pattern == load.Spike:
 		if s.spike == len(shape.Spikes) {
 			break
 		}

@@ -1,0 +1,195 @@
+package analyze
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/record"
+)
+
+const (
+	// proxyLag is how long after an endpoint's removal kube-proxy, which syncs at most once a second, may still use it.
+	proxyLag = 2 * time.Second
+	// suddenExit is too soon after a deletion for any proxy to be sure to have stopped sending.
+	suddenExit = time.Second
+	// exitMargin is what a patch leaves a server between its preStop hook and being killed.
+	exitMargin = 5
+)
+
+// disruption is the deletion that a validation makes under load.
+type disruption struct {
+	plan    *record.DisruptionPlan
+	removal *record.Removal
+	skipped *record.RemovalSkipped
+}
+
+func (d *disruption) add(event record.Event) {
+	switch event := event.(type) {
+	case *record.DisruptionPlan:
+		d.plan = event
+	case *record.Removal:
+		d.removal = event
+	case *record.RemovalSkipped:
+		d.skipped = event
+	}
+}
+
+// DrainTail is how long after a pod's exit the requests that it cost may still be failing.
+func DrainTail(timeout time.Duration) time.Duration { return proxyLag + timeout + time.Second }
+
+// DeletionDue reports whether the time has come for the deletion that was asked for.
+func (a *Analysis) DeletionDue() bool {
+	d := a.disruption
+	return d.plan != nil && d.removal == nil && d.skipped == nil && a.measured().started() && a.now-a.measured().start() >= d.plan.At
+}
+
+// disruptionPending reports whether the load has yet to cover the deletion and all that it may cost.
+func (a *Analysis) disruptionPending() bool {
+	d := a.disruption
+	if d.plan == nil || d.skipped != nil {
+		return false
+	}
+	return d.removal == nil || a.drainSpan().to > a.loadLength()
+}
+
+// drainSpan runs from the deletion to the last failure that it can cause. While the pod lives, that is ahead.
+func (a *Analysis) drainSpan() span {
+	start := a.measured().start()
+	exited := a.pods.exits[a.disruption.removal.UID].or(a.now)
+	return span{a.disruption.removal.Sent - start - load.FailureTick, max(exited, a.endpointRemoved().at) - start + DrainTail(a.route.Timeout)}
+}
+
+func (a *Analysis) endpointRemoved() (removed moment) {
+	for _, move := range a.pods.moves {
+		if removal := a.disruption.removal; move.pod == removal.Pod && !move.joined && move.at >= removal.Sent {
+			removed.reach(move.at)
+		}
+	}
+	return removed
+}
+
+// drained accepts the times at which a failure is the deleted pod's. Its replacement's first seconds
+// are not, except just when it exits.
+func (a *Analysis) drained() func(at time.Duration) bool {
+	if a.disruption.plan == nil || a.disruption.removal == nil {
+		return func(time.Duration) bool { return false }
+	}
+	whole, cold := a.drainSpan(), a.coldStarts()
+	exit := a.pods.exits[a.disruption.removal.UID].or(a.now) - a.measured().start()
+	exiting := span{exit - proxyLag, exit + proxyLag}
+	return func(at time.Duration) bool { return whole.holds(at) && (exiting.holds(at) || !cold.hold(at)) }
+}
+
+func (a *Analysis) judgeDisruption(result *api.Result, sound bool) {
+	d, start := a.disruption, a.measured().start()
+	switch {
+	case d.plan == nil:
+		return
+	case d.removal == nil:
+		a.judgeSkipped(result)
+		return
+	}
+	drain := a.measured().tally(a.drained())
+	since := func(m moment) *float64 {
+		if !m.reached {
+			return nil
+		}
+		return secondsPtr(m.at - d.removal.Sent)
+	}
+	exit := a.pods.exits[d.removal.UID]
+	result.Disruption = &api.Disruption{
+		Pod: d.removal.Pod, AtSeconds: seconds(d.removal.Sent - start), Failed: drain.failed,
+		EndpointRemovedSeconds: since(a.endpointRemoved()), ExitedSeconds: since(exit),
+	}
+	// A deletion at the start has no traffic before it to compare with, so the rest of the load counts too.
+	before := a.measured().tally(func(at time.Duration) bool { return at < a.drainSpan().from })
+	usual := max(before.rate(), a.usualFailureRate())
+	pod := api.ObjectRef{Kind: "Pod", Namespace: a.workload().Namespace, Name: d.removal.Pod}.String()
+
+	switch advice, fix := a.drainFix(drain); {
+	case !sound || a.scaling.changed != "":
+	case drain.exceeds(usual):
+		deleted := d.removal.Sent - start
+		a.conclude(result, api.Fail, fmt.Sprintf("Deleting a pod cost %d requests.", drain.failed), api.Finding{
+			Code: UngracefulDrain, Object: pod, Fix: fix,
+			Message: fmt.Sprintf("%d requests failed (%s) from %s to %s after its deletion, where %.2f%% did otherwise. %s %s", drain.failed, drain.kinds(),
+				spoken(max(0, drain.first-deleted)), spoken(drain.last-deleted), usual*100, describeExit(result.Disruption), advice),
+		})
+		result.AddUnsaid(a.skewNote())
+	case a.cutShort():
+	case !exit.reached:
+		a.conclude(result, api.Warn, "The deleted pod had not exited when the load ended.", api.Finding{
+			Code: DrainNotShown, Object: pod, Message: "No request failed so far, but what its exit costs was not seen. " + describeExit(result.Disruption),
+		})
+	case exit.at-d.removal.Sent < suddenExit:
+		a.conclude(result, api.Warn, "The deleted pod exited at once, and only chance kept requests from failing.", api.Finding{
+			Code: DrainNotShown, Object: pod, Fix: fix,
+			Message: describeExit(result.Disruption) + " Too few requests were on their way to it for one to fail; with more, some will. " + advice,
+		})
+	}
+}
+
+func (a *Analysis) judgeSkipped(result *api.Result) {
+	why := "the load ended first"
+	if a.disruption.skipped != nil {
+		why = a.disruption.skipped.Reason
+	}
+	result.Disruption = &api.Disruption{Skipped: why, AtSeconds: seconds(a.disruption.plan.At)}
+	finding := api.Finding{Code: DisruptionSkipped, Message: fmt.Sprintf("No pod was deleted %s into the load: %s.", spoken(a.disruption.plan.At), why)}
+	if top := a.scaling.highest(); top != nil && top.reached[ready].reached {
+		finding.Fix = fmt.Sprintf("--kill-after %s   # when there are more pods", (top.reached[ready].at - a.measured().start() + 2*hpaTurn).Round(10*time.Second))
+	}
+	a.conclude(result, api.Warn, "The deletion that was asked for was skipped, so draining was not tested.", finding)
+}
+
+func describeExit(d *api.Disruption) string {
+	left, exited := "was not seen to leave the endpoints", "had not exited by the end"
+	if d.EndpointRemovedSeconds != nil {
+		left = fmt.Sprintf("left the endpoints after %.1f s", *d.EndpointRemovedSeconds)
+	}
+	if d.ExitedSeconds != nil {
+		exited = fmt.Sprintf("exited after %.1f s", *d.ExitedSeconds)
+	}
+	return fmt.Sprintf("It %s and %s.", left, exited)
+}
+
+// drainFix sizes a preStop sleep: until nothing routes to the pod, its last connections have been
+// renewed elsewhere, and the last request on them has its answer.
+func (a *Analysis) drainFix(drain tally) (advice, fix string) {
+	plan, deleted := a.disruption.plan, a.disruption.removal.Sent
+	routed := a.endpointRemoved().or(deleted) - deleted + proxyLag
+	for _, failure := range drain.failures {
+		// A reset hits a connection that was made earlier; the others show that new ones still went there.
+		at := failure.At + load.FailureTick + a.measured().start() - deleted
+		if failure.Class == load.Timeout {
+			at -= a.route.Timeout
+		}
+		if failure.Class == load.Refused || failure.Class == load.Unreachable || failure.Class == load.Timeout {
+			routed = max(routed, at)
+		}
+	}
+	slowest := time.Duration(a.measured().latency.ValueAtPercentile(99)) * time.Microsecond
+	sleep := int64(math.Ceil((routed + a.route.LongestConnection + slowest).Seconds()))
+	grace := max(plan.GraceSeconds, sleep+exitMargin)
+
+	const mustDrain = "The server itself must drain: on SIGTERM, go on serving for a few seconds, then close each connection between requests, and exit."
+	switch pause := min(plan.SleepSeconds, plan.GraceSeconds); {
+	case a.route.KeepsConnections:
+		return "No preStop hook moves connections that are kept. " + mustDrain, ""
+	case pause >= sleep:
+		return fmt.Sprintf("Its preStop hook already waits %d s, which is long enough. %s", pause, mustDrain), ""
+	case plan.OtherHook:
+		return fmt.Sprintf("Make its preStop hook wait %d s before it does anything else, with a terminationGracePeriodSeconds of at least %d.", sleep, grace), ""
+	}
+	advice = fmt.Sprintf("A preStop sleep of %d s covers %s until nothing routes to it, %s until connections are renewed, and the last reply. Clients that keep connections longer need the server to close them.",
+		sleep, spoken(routed), spoken(a.route.LongestConnection))
+	patch := fmt.Sprintf(`{"spec":{"template":{"spec":{"terminationGracePeriodSeconds":%d,"containers":[{"name":%q,"lifecycle":{"preStop":{"exec":null,"sleep":{"seconds":%d}}}}]}}}}`,
+		grace, plan.Container, sleep)
+	if workload := a.workload(); workload.Kind == "Deployment" || workload.Kind == "StatefulSet" {
+		return advice, workload.Kubectl("patch", "-p", patch)
+	}
+	return advice, "# merge into the workload, and replace its pods\n" + patch
+}
