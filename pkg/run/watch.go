@@ -62,14 +62,15 @@ func (v *validation) watch(watching context.Context) error {
 // so that a run that is repeated measures the same thing.
 func (v *validation) awaitRest(ctx context.Context) error {
 	var told analyze.Unrest
-	var since time.Duration
+	var code api.Code
+	var since, toldAt time.Duration
 	for began := v.Now(); ; {
 		unrest := ask(v.journal, (*analyze.Analysis).Unrest)
 		if unrest == nil || v.SettleTimeout == 0 && unrest.Code == analyze.TargetNotSteady {
 			break
 		}
-		if unrest.Code != told.Code {
-			since = v.Now()
+		if unrest.Code != code {
+			code, since = unrest.Code, v.Now()
 		}
 		switch {
 		case unrest.Code == analyze.TargetNotReady && (v.Now()-since >= readyLimit || v.Now()-began >= v.SettleTimeout):
@@ -78,10 +79,11 @@ func (v *validation) awaitRest(ctx context.Context) error {
 		case v.Now()-began >= v.SettleTimeout:
 			return refuse(api.Inconclusive, "The workload did not come to rest, so no load was sent.", v.finding(unrest.Code,
 				fmt.Sprintf("After %s, %s.", v.SettleTimeout, unrest.Message), fmt.Sprintf("--settle-timeout %s   # or 0, to start as it is", 2*v.SettleTimeout)))
-		case *unrest != told:
+		case *unrest != told && (toldAt == 0 || v.Now()-toldAt > 5*time.Second):
+			toldAt, told = v.Now(), *unrest
 			v.console.Say("Waiting up to %s for the workload to be at rest: %s.", (v.SettleTimeout - v.Now() + began).Round(time.Second), unrest.Message)
 		}
-		if told = *unrest; !kube.Pause(ctx, awaitPoll) {
+		if !kube.Pause(ctx, awaitPoll) {
 			return ctx.Err()
 		}
 	}

@@ -27,7 +27,7 @@ type app struct {
 	MaxReplicas int
 	NoHPA       bool
 	// Resources, Metrics and Behavior are YAML in flow style.
-	Resources, Metrics, Behavior string
+	Resources, Metrics, Behavior, Probe string
 	// PodSpec and ServiceSpec are one more field each, in flow style.
 	PodSpec, ServiceSpec string
 	// Image is the test workload's unless set.
@@ -57,7 +57,8 @@ spec:
           env: [{name: TOKEN, value: open-sesame}]
           ports: [{name: http, containerPort: 8080}]
           resources: {{.Resources}}
-          readinessProbe: {httpGet: {path: /ready, port: http}, periodSeconds: 1, timeoutSeconds: 5}
+          envFrom: [{secretRef: {name: tls, optional: true}}]
+          readinessProbe: { {{.Probe}}, periodSeconds: 1, timeoutSeconds: 5}
           securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
 ---
 apiVersion: v1
@@ -88,6 +89,7 @@ func (n *namespace) deploy(a app) {
 	a.MaxReplicas = cmp.Or(a.MaxReplicas, 2)
 	a.Resources = cmp.Or(a.Resources, "{requests: {cpu: 10m}}")
 	a.Metrics = cmp.Or(a.Metrics, "[{type: Resource, resource: {name: cpu, target: {type: Utilization, averageUtilization: 100}}}]")
+	a.Probe = cmp.Or(a.Probe, "httpGet: {path: /ready, port: http}")
 	a.Behavior = cmp.Or(a.Behavior, "null")
 	a.Args = append([]string{"-burn=1ms"}, a.Args...)
 	a.Image = cmp.Or(a.Image, os.Getenv(imageVariable))

@@ -195,6 +195,7 @@ func TestValidateWarnsInTheLastFifthOfTheSLA(t *testing.T) {
 
 	result := running.wait().result(0, api.Warn)
 	assert.Equal(t, api.Warning, requireFinding(t, result, "SlowReadiness").Severity)
+	assert.Equal(t, api.Critical, requireFinding(t, result, "ReadinessSamplingSparse").Severity)
 	assert.Equal(t, 1, startPlugin(t, "report", recording, "--fail-on=warn").wait().exit)
 }
 

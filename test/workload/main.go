@@ -1,23 +1,29 @@
 //go:build linux
 
-// The workload that the cluster tests load: an HTTP server whose cost and start-up time are set by flags.
+// The workload that the cluster tests load: an HTTP/1.1, HTTP/2 and gRPC server whose cost and start-up time are set by flags.
 // It logs when it turned ready and when it served its first request, and how many it has served.
 package main
 
 import (
 	"context"
+	"crypto/tls"
 	"flag"
 	"fmt"
 	"log"
 	"net/http"
+	"net/netip"
 	"os"
 	"os/signal"
 	"runtime"
+	"strings"
 	"sync/atomic"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/health"
+	healthpb "google.golang.org/grpc/health/grpc_health_v1"
 )
 
 func main() {
@@ -26,11 +32,13 @@ func main() {
 	readyAfter := flag.Duration("ready-after", 0, "time until /ready succeeds")
 	drain := flag.Duration("drain", 0, "time to keep serving after SIGTERM before closing in good order; 0 exits at once")
 	failEvery := flag.Int64("fail-every", 0, "answer every nth request with 500")
+	cold := flag.Duration("cold", 0, "time after turning ready during which requests get 503")
 	flag.Parse()
 
 	started := time.Now()
 	var served atomic.Int64
-	var ready atomic.Bool
+	var readyAt atomic.Pointer[time.Time]
+	var last atomic.Value
 	mux := http.NewServeMux()
 	mux.HandleFunc("/{$}", func(w http.ResponseWriter, _ *http.Request) {
 		n := served.Add(1)
@@ -39,18 +47,25 @@ func main() {
 		}
 		burnCPU(*burn)
 		time.Sleep(*wait)
-		if *failEvery > 0 && n%*failEvery == 0 {
+		if since := readyAt.Load(); since != nil && time.Since(*since) < *cold {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		} else if *failEvery > 0 && n%*failEvery == 0 {
 			w.WriteHeader(http.StatusInternalServerError)
 		}
 	})
 	mux.HandleFunc("/ready", func(w http.ResponseWriter, _ *http.Request) {
 		if time.Since(started) < *readyAfter {
 			w.WriteHeader(http.StatusServiceUnavailable)
-		} else if !ready.Swap(true) {
+		} else if readyAt.CompareAndSwap(nil, new(time.Now())) {
 			logEvent("ready")
 		}
 	})
 	mux.HandleFunc("/served", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, served.Load()) })
+	mux.HandleFunc("/last", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, last.Load()) })
+	rpc, checks := grpc.NewServer(), health.NewServer()
+	checks.SetServingStatus("billing.v1.Billing", healthpb.HealthCheckResponse_SERVING)
+	healthpb.RegisterHealthServer(rpc, checks)
+	mux.Handle("/grpc.health.v1.Health/", rpc)
 	mux.HandleFunc("/cheap", func(http.ResponseWriter, *http.Request) {})
 	mux.Handle("/moved", http.RedirectHandler("/", http.StatusFound))
 	mux.HandleFunc("/private", func(w http.ResponseWriter, r *http.Request) {
@@ -59,7 +74,21 @@ func main() {
 		}
 	})
 
-	server := &http.Server{Addr: ":8080", Handler: mux}
+	server := &http.Server{Addr: ":8080", Protocols: &http.Protocols{}}
+	server.Protocols.SetHTTP1(true)
+	server.Protocols.SetHTTP2(true)
+	server.Protocols.SetUnencryptedHTTP2(true)
+	server.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// The kubelet's probes and the tests' own questions come to the pod's address.
+		if _, err := netip.ParseAddrPort(r.Host); err != nil && r.URL.Path != "/last" {
+			last.Store(describe(r))
+		}
+		mux.ServeHTTP(w, r)
+	})
+	if pair, err := tls.X509KeyPair([]byte(os.Getenv("tls.crt")), []byte(os.Getenv("tls.key"))); err == nil {
+		secure := &http.Server{Addr: ":8443", Handler: server.Handler, TLSConfig: &tls.Config{Certificates: []tls.Certificate{pair}}}
+		go func() { log.Fatal(secure.ListenAndServeTLS("", "")) }()
+	}
 	terminated, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
 	defer stop()
 	go func() {
@@ -72,6 +101,15 @@ func main() {
 		time.Sleep(*drain)
 		_ = server.Shutdown(context.Background())
 	}
+}
+
+// describe says how a request came: its protocol and URL, and the scheme that an edge saw.
+func describe(r *http.Request) string {
+	scheme := "http"
+	if r.TLS != nil {
+		scheme = "https"
+	}
+	return strings.TrimSpace(fmt.Sprintf("%s %s://%s%s %s", r.Proto, scheme, r.Host, r.URL.Path, r.Header.Get("X-Forwarded-Proto")))
 }
 
 func logEvent(name string) { fmt.Println(name, time.Now().Format(time.RFC3339Nano)) }
