@@ -12,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
@@ -169,7 +170,7 @@ spec: {policyName: NAMESPACE}
 	// The policy makes a pod that brings its own UID root, which the namespace then refuses.
 	pod, err := n.client.CoreV1().Pods(n.name).Get(t.Context(), n.appPods()[0], metav1.GetOptions{})
 	require.NoError(t, err)
-	pod.ObjectMeta = metav1.ObjectMeta{Name: "probe"}
+	pod.ObjectMeta, pod.Spec.Containers[0].Resources = metav1.ObjectMeta{Name: "probe"}, corev1.ResourceRequirements{}
 	n.eventually("the policy", time.Minute, func() bool {
 		_, err := n.client.CoreV1().Pods(n.name).Create(t.Context(), pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 		return err != nil && strings.Contains(err.Error(), "runAsUser=0")
