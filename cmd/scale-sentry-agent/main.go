@@ -9,6 +9,7 @@ import (
 	"syscall"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/agent"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/restore"
 )
 
 func main() {
@@ -24,6 +25,9 @@ func main() {
 func run(ctx context.Context, args []string) error {
 	if len(args) == 2 && args[0] == "generate" {
 		return agent.Serve(ctx, args[1], os.Stdout)
+	}
+	if len(args) == 2 && args[0] == "restore" {
+		return restore.ServeInCluster(ctx, args[1], os.Stdout)
 	}
 	return fmt.Errorf("unknown arguments %q: this program is started by kubectl scale-sentry", args)
 }

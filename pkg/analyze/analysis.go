@@ -28,6 +28,7 @@ type Analysis struct {
 	scaling    scaling
 	disruption disruption
 	throttling throttling
+	fault      fault
 }
 
 // New returns the analysis of a run with no events.
@@ -38,6 +39,7 @@ func New() *Analysis {
 // Add takes the next entry. It fails only on an event that cannot be decoded.
 func (a *Analysis) Add(entry record.Entry) error {
 	a.Tick(entry.At)
+	defer a.addChaos(entry.Event)
 	switch event := entry.Event.(type) {
 	case *record.Run:
 		a.run = *event
@@ -108,7 +110,9 @@ func (a *Analysis) Result() *api.Result {
 	}
 
 	a.judgeTrial(result)
-	if a.measured().started() {
+	if a.isChaos() {
+		a.judgeChaos(result)
+	} else if a.measured().started() {
 		sound := a.judgeGenerators(result)
 		if a.run.SLA > 0 {
 			a.judgeScaleUp(result, sound)

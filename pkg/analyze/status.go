@@ -7,8 +7,8 @@ import (
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load"
 )
 
-// Status is the live view of the load that is running, or nil when none is.
-func (a *Analysis) Status() *api.Status {
+// loadStatus is the live view of the load that is running, or nil when none is.
+func (a *Analysis) loadStatus() *api.Status {
 	segment := a.generators.latest
 	if !segment.started() || segment.length() == 0 || a.LoadEnded() {
 		return nil

@@ -19,12 +19,7 @@ const maxFailedPercent = 1
 
 // judgeTraffic blames the target only for what it did itself, even if the generators were not sound.
 func (a *Analysis) judgeTraffic(result *api.Result, sound bool) {
-	segment := a.measured()
-	traffic := segment.describe()
-	traffic.RPS = math.Round(a.sentRate()*10) / 10
-	if traffic.ClosedLoop = a.load.Shape.ClosedLoop; traffic.ClosedLoop {
-		traffic.LatenessMs = nil
-	}
+	segment, traffic := a.measured(), a.describeTraffic()
 	result.Traffic = traffic
 	tooMany := traffic.Failed*100 > traffic.Sent*maxFailedPercent
 	switch {
@@ -66,6 +61,15 @@ func (a *Analysis) sentRate() float64 {
 		return 0
 	}
 	return float64(counts.Succeeded+counts.Failed) / length.Seconds()
+}
+
+func (a *Analysis) describeTraffic() *api.Traffic {
+	traffic := a.measured().describe()
+	traffic.RPS = math.Round(a.sentRate()*10) / 10
+	if traffic.ClosedLoop = a.load.Shape.ClosedLoop; traffic.ClosedLoop {
+		traffic.LatenessMs = nil
+	}
+	return traffic
 }
 
 func (s *segment) describe() *api.Traffic {

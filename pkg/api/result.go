@@ -19,10 +19,13 @@ type Result struct {
 	ScaleUp    *ScaleUp    `json:"scaleUp,omitempty"`
 	Traffic    *Traffic    `json:"traffic,omitempty"`
 	Disruption *Disruption `json:"disruption,omitempty"`
-	Findings   []Finding   `json:"findings"`
-	Audit      *Audit      `json:"audit,omitempty"`
-	DryRun     *DryRun     `json:"dryRun,omitempty"`
-	Detached   *Detached   `json:"detached,omitempty"`
+	Chaos      *Chaos      `json:"chaos,omitempty"`
+	// Experiments holds the result of each manifest, where `chaos run` had several.
+	Experiments []*Result `json:"experiments,omitempty"`
+	Findings    []Finding `json:"findings"`
+	Audit       *Audit    `json:"audit,omitempty"`
+	DryRun      *DryRun   `json:"dryRun,omitempty"`
+	Detached    *Detached `json:"detached,omitempty"`
 	// Validation is the ScaleValidation that was run. Where there were several, Results has one for each.
 	Validation *ObjectRef `json:"validation,omitempty"`
 	Results    []*Result  `json:"results,omitempty"`

@@ -7,6 +7,8 @@ type Status struct {
 	Phase string
 	// Of is zero when the load's length is not fixed.
 	Elapsed, Of time.Duration
+	// NoLoad means that no requests are being sent, so there are no figures of them.
+	NoLoad bool
 	// RPS and P99 are of the last second; Failed is the total.
 	RPS    float64
 	P99    time.Duration

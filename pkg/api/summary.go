@@ -19,6 +19,9 @@ type Summary struct {
 	FromReplicas   int32    `json:"fromReplicas,omitempty"`
 	ToReplicas     int32    `json:"toReplicas,omitempty"`
 
+	RestoredBy      Restorer `json:"restoredBy,omitempty"`
+	RecoverySeconds *float64 `json:"recoverySeconds,omitempty"`
+
 	RPS    float64 `json:"rps,omitempty"`
 	Sent   int64   `json:"sent,omitempty"`
 	Failed int64   `json:"failed,omitempty"`
@@ -55,6 +58,9 @@ func (r *Result) Summarize(finishedAt time.Time) Summary {
 	if scaleUp := r.ScaleUp; scaleUp != nil {
 		summary.ScaleUpSeconds, summary.SLASeconds = scaleUp.Seconds, scaleUp.SLASeconds
 		summary.FromReplicas, summary.ToReplicas = scaleUp.FromReplicas, scaleUp.ToReplicas
+	}
+	if r.Chaos != nil {
+		summary.RestoredBy, summary.RecoverySeconds = r.Chaos.RestoredBy, r.Chaos.RecoverySeconds
 	}
 	if r.Run.Load != nil {
 		summary.RPS = r.Run.Load.PeakRPS

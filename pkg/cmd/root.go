@@ -60,6 +60,7 @@ func newRoot(streams genericiooptions.IOStreams) *cobra.Command {
 		newLoad(streams),
 		newReport(streams),
 		newAudit(factory, streams),
+		newChaos(factory, streams),
 		newVersion(streams),
 	)
 	return root

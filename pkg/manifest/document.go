@@ -2,6 +2,7 @@
 package manifest
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -27,8 +28,16 @@ func (d Document) Errorf(format string, args ...any) error {
 }
 
 // Decode fills into from the document. It ignores the fields that into lacks.
-func (d Document) Decode(into any) error {
-	err := json.Unmarshal(d.JSON, into)
+func (d Document) Decode(into any) error { return d.explain(json.Unmarshal(d.JSON, into)) }
+
+// DecodeStrict refuses a field that into lacks.
+func (d Document) DecodeStrict(into any) error {
+	decoder := json.NewDecoder(bytes.NewReader(d.JSON))
+	decoder.DisallowUnknownFields()
+	return d.explain(decoder.Decode(into))
+}
+
+func (d Document) explain(err error) error {
 	var mismatch *json.UnmarshalTypeError
 	switch {
 	case err == nil:

@@ -33,6 +33,7 @@ func blanks() []Event {
 		&GeneratorLine{}, &Run{}, &Route{}, &Load{}, &Fleet{}, &GeneratorClock{}, &GeneratorGone{}, &Findings{}, &End{},
 		&Workload{}, &EarlierLoad{}, &Autoscaler{}, &Pod{}, &Endpoints{}, &Usage{}, &Notice{}, &Gap{},
 		&DisruptionPlan{}, &Throttling{}, &Removal{}, &RemovalSkipped{},
+		&ChaosPlan{}, &Injecting{}, &ScaledToZero{}, &Undone{}, &OwnerStatus{}, &SteadyState{},
 	}
 }
 

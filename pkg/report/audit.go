@@ -116,6 +116,10 @@ func (p *page) nodeDrain(node *api.NodeDrain) {
 // columns lines rows up as kubectl get does.
 func (p *page) columns(rows [][]string) {
 	p.blank()
+	p.table(rows)
+}
+
+func (p *page) table(rows [][]string) {
 	aligned := printers.GetNewTabWriter(p.out)
 	for _, row := range rows {
 		for i := range row {

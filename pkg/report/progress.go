@@ -89,6 +89,9 @@ func statusLine(status *api.Status) string {
 		return Plain(head + "  the cluster is out of reach; trying again")
 	}
 	parts := []string{head, fmt.Sprintf("%.0f/s", status.RPS), "p99 " + latency(float64(status.P99)/float64(time.Millisecond)), fmt.Sprintf("%d failed", status.Failed)}
+	if status.NoLoad {
+		parts = parts[:1]
+	}
 	if status.Metric != "" {
 		parts = append(parts, status.Metric)
 	}

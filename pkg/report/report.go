@@ -26,14 +26,22 @@ func Write(w io.Writer, format Format, result *api.Result) error {
 	switch format {
 	case Table:
 		return writeTerminal(w, result)
-	case JSON:
-		return writeJSON(w, result)
 	case JUnit:
 		return writeJUnit(w, result)
 	case SARIF:
 		return writeSARIF(w, result)
+	default:
+		return WriteDocument(w, format, result)
+	}
+}
+
+// WriteDocument prints any document as JSON or YAML.
+func WriteDocument[Document any](w io.Writer, format Format, content Document) error {
+	switch format {
+	case JSON:
+		return writeJSON(w, content)
 	case YAML:
-		document, err := yaml.Marshal(result)
+		document, err := yaml.Marshal(content)
 		if err != nil {
 			return err
 		}

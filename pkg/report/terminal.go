@@ -8,9 +8,13 @@ import (
 )
 
 func writeTerminal(w io.Writer, result *api.Result) error {
+	if len(result.Experiments) > 0 {
+		return writeExperiments(w, result)
+	}
 	page := newPage(w)
 	page.verdict(result)
 	page.run(result)
+	page.chaos(result)
 	page.audit(result.Audit)
 	page.findings(result.Findings)
 	return page.flush()
