@@ -88,7 +88,7 @@ func TestBodyThatNeverEndsTimesOut(t *testing.T) {
 func TestMemoryBoundLeavesRequestsUnsent(t *testing.T) {
 	eachKind(t, servers.Kinds(), func(t *testing.T, kind servers.Kind) {
 		spec := servers.Start(t, kind, servers.NeverAnswer, servers.Options{}).Spec
-		spec.Timeout, spec.MemoryBound = 400*time.Millisecond, 32<<10
+		spec.Timeout, spec.MemoryBound = time.Second, 32<<10
 		got := send(t, spec, steady(1000, 100*time.Millisecond))
 		assert.EqualValues(t, 1000, got.Totals.Scheduled())
 		assert.Greater(t, got.Totals.Unsent, int64(700))

@@ -42,6 +42,10 @@ func (r *run) release() time.Duration {
 			return r.wakeFor(r.nextRelease(), now)
 		}
 		if !r.startNext(now) {
+			if r.closedLoop != nil && r.heldAt == now {
+				// Only the end of a request makes room, and no backlog grows meanwhile.
+				return r.wakeFor(never, now)
+			}
 			return roundUp(now + 1)
 		}
 		r.next, r.more = r.source.Next()
@@ -70,8 +74,9 @@ func (r *run) wakeFor(due, now time.Duration) time.Duration {
 func (r *run) startNext(now time.Duration) bool {
 	held := r.next.Due <= r.heldAt && r.closedLoop == nil
 	if now-r.next.Due >= r.spec.Timeout || now-stopGrace >= r.stopped {
+		// The cause is what took the greater part of its wait.
 		cause := load.LimitCPU
-		if held && now-r.heldAt < load.LateAfter {
+		if held && r.heldAt-r.next.Due >= now-r.heldAt {
 			cause = r.obstacle
 		}
 		r.accounts.unsent(r.next, cause)
