@@ -120,7 +120,7 @@ func (a *Analysis) judgeDisruption(result *api.Result, sound bool) {
 		})
 		result.AddUnsaid(a.skewNote())
 	case a.cutShort():
-	case !exit.reached:
+	case !exit.reached || exit.at > a.loadEnd():
 		a.conclude(result, api.Warn, "The deleted pod had not exited when the load ended.", api.Finding{
 			Code: DrainNotShown, Object: pod, Message: "No request failed so far, but what its exit costs was not seen. " + describeExit(result.Disruption),
 		})
