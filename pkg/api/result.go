@@ -20,6 +20,7 @@ type Result struct {
 	Traffic    *Traffic    `json:"traffic,omitempty"`
 	Disruption *Disruption `json:"disruption,omitempty"`
 	Chaos      *Chaos      `json:"chaos,omitempty"`
+	Plan       *Plan       `json:"plan,omitempty"`
 	// Experiments holds the result of each manifest, where `chaos run` had several.
 	Experiments []*Result `json:"experiments,omitempty"`
 	Findings    []Finding `json:"findings"`
