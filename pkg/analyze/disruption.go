@@ -14,7 +14,8 @@ const (
 	// proxyLag is how long after an endpoint's removal kube-proxy, which syncs at most once a second, may still use it.
 	proxyLag = 2 * time.Second
 	// suddenExit is too soon after a deletion for any proxy to be sure to have stopped sending.
-	suddenExit = time.Second
+	// The kubelet takes up to a second of it to report the exit.
+	suddenExit = 1500 * time.Millisecond
 	// exitMargin is what a patch leaves a server between its preStop hook and being killed.
 	exitMargin = 5
 )

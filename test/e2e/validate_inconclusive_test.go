@@ -90,6 +90,7 @@ func TestValidateThroughAnAPIOutage(t *testing.T) {
 			proxy := n.proxy()
 			running := n.validate(proxy.kubeconfig, scalingRate)
 			running.await("2/2 Ready")
+			time.Sleep(time.Second)
 			resume := breakOff(proxy)
 			time.Sleep(15 * time.Second)
 			resume()

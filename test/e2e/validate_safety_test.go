@@ -112,14 +112,17 @@ func TestValidateKeepsSecretsOutOfTheCluster(t *testing.T) {
 	// Larger than all the annotations that a pod may have.
 	require.NoError(t, os.WriteFile(body, bytes.Repeat([]byte("open-sesame "), 25_000), 0o600))
 
-	running := n.validate("--traffic-only", "--rps=2", "--duration=6s", "--record", recording, "--body=@"+body,
+	running := n.validate("--traffic-only", "--rps=2", "--duration=5m", "--record", recording, "--body=@"+body,
 		"--path=/private?key=open-sesame", "--header=Authorization: Bearer open-sesame")
 	running.await("Sending")
 	pod := n.generatorPod()
 	inCluster := n.kubectl("get", "jobs,pods", "-l", "app.kubernetes.io/managed-by=scale-sentry", "-o", "yaml") + n.kubectl("logs", pod)
 	assert.Equal(t, "false", n.get("pod/"+pod, "{.spec.automountServiceAccountToken}"))
+	running.await("Ready\n")
+	running.signal(os.Interrupt)
 	got := running.wait()
-	got.result(0, api.Pass)
+	traffic := got.result(130, api.Inconclusive).Traffic
+	assert.Equal(t, []int64{traffic.Sent, 0}, []int64{max(1, traffic.Succeeded), traffic.Failed}, "the server got the token")
 
 	recorded, err := os.ReadFile(recording)
 	require.NoError(t, err)
@@ -176,9 +179,11 @@ spec: {policyName: NAMESPACE}
 		return err != nil && strings.Contains(err.Error(), "runAsUser=0")
 	})
 
-	running := n.validate("--traffic-only", "--duration=5s")
+	running := n.validate("--traffic-only", "--duration=5m")
 	running.await("Sending")
 	assert.Equal(t, "1000660000 mesh", n.get("pod/"+n.generatorPod(), "{.spec.securityContext.runAsUser} {.spec.containers[0].name}"))
-	running.wait().result(0, api.Pass)
+	running.signal(os.Interrupt)
+	running.wait()
+	n.validate("--traffic-only", "--duration=1s").wait().result(0, api.Pass)
 	assert.Empty(t, n.ours())
 }
