@@ -29,6 +29,7 @@ type Analysis struct {
 	disruption disruption
 	throttling throttling
 	fault      fault
+	replicas   replicaSeries
 }
 
 // New returns the analysis of a run with no events.
@@ -84,6 +85,7 @@ func (a *Analysis) Add(entry record.Entry) error {
 	}
 	a.disruption.add(entry.Event)
 	a.scaling.advance(a.now, a.pods.counts)
+	a.addReplicas()
 	return nil
 }
 
@@ -129,6 +131,8 @@ func (a *Analysis) Result() *api.Result {
 			result.AddUnsaid(found.Findings...)
 		}
 	}
+	a.describeForComparison(result)
+	result.Timeline = a.describeTimeline(result)
 	return result
 }
 

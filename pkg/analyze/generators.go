@@ -47,6 +47,7 @@ type segment struct {
 	// timeline has the failures with their times, and endedIn the number of requests that ended in each second.
 	timeline []load.Failure
 	endedIn  []int64
+	series   trafficSeries
 }
 
 // share is one generator's part of a segment.
@@ -143,6 +144,9 @@ func (s *segment) add(previous, interval load.Interval) error {
 		s.limits[limit.Cause] += limit.Count
 	}
 	s.recent = interval.Latency
+	if err := s.series.add(previous, interval); err != nil {
+		return err
+	}
 	if err := interval.Latency.AddTo(s.latency); err != nil {
 		return err
 	}

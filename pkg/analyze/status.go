@@ -22,6 +22,9 @@ func (a *Analysis) loadStatus() *api.Status {
 		if status.Of = shape.Warmup + shape.Duration; a.load.UntilSettled {
 			status.Of = 0
 		}
+		if a.run.SLA > 0 && !a.timing().until.reached {
+			status.SLALeft = a.run.SLA - a.timing().length()
+		}
 	}
 	for _, part := range segment.shares {
 		now, then := part.last.Totals.Plus(part.last.Warmup), part.previous.Totals.Plus(part.previous.Warmup)

@@ -28,8 +28,11 @@ type Result struct {
 	DryRun      *DryRun   `json:"dryRun,omitempty"`
 	Detached    *Detached `json:"detached,omitempty"`
 	// Validation is the ScaleValidation that was run. Where there were several, Results has one for each.
-	Validation *ObjectRef `json:"validation,omitempty"`
-	Results    []*Result  `json:"results,omitempty"`
+	Validation *ObjectRef  `json:"validation,omitempty"`
+	Results    []*Result   `json:"results,omitempty"`
+	Comparison *Comparison `json:"comparison,omitempty"`
+	// Timeline is for the formats that draw. It is absent where nothing was sent or injected.
+	Timeline *Timeline `json:"-"`
 	// FailOnWarn is --fail-on warn, for the formats that mark failures.
 	FailOnWarn bool `json:"-"`
 }

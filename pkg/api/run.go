@@ -35,6 +35,8 @@ type Load struct {
 	PeakRPS       float64    `json:"peakRps"`
 	RateSource    RateSource `json:"rateSource"`
 	WarmupSeconds float64    `json:"warmupSeconds,omitempty"`
+	// Course says in words how the rate moves, and for how long.
+	Course string `json:"course,omitempty"`
 	// StartedAt is when the first request was due, and Seconds how long requests were sent.
 	StartedAt  time.Time   `json:"startedAt,omitzero"`
 	Seconds    float64     `json:"seconds"`

@@ -7,6 +7,8 @@ type Status struct {
 	Phase string
 	// Of is zero when the load's length is not fixed.
 	Elapsed, Of time.Duration
+	// SLALeft is what a scale-up that is still under way has left. It is negative once that is overdue.
+	SLALeft time.Duration
 	// NoLoad means that no requests are being sent, so there are no figures of them.
 	NoLoad bool
 	// RPS and P99 are of the last second; Failed is the total.

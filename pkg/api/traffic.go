@@ -22,9 +22,10 @@ type Traffic struct {
 	Resent      int64 `json:"resent,omitempty"`
 	Queued      int64 `json:"queued,omitempty"`
 	// LatencyMs counts from each request's due time. LatenessMs is the generator's own part of it.
-	LatencyMs  *Percentiles `json:"latencyMs,omitempty"`
-	LatenessMs *Percentiles `json:"latenessMs,omitempty"`
-	Failures   Failures     `json:"failures,omitempty"`
+	LatencyMs      *Percentiles  `json:"latencyMs,omitempty"`
+	LatenessMs     *Percentiles  `json:"latenessMs,omitempty"`
+	LatencyRangeMs *LatencyRange `json:"latencyRangeMs,omitempty"`
+	Failures       Failures      `json:"failures,omitempty"`
 }
 
 // Percentiles are in milliseconds.

@@ -30,13 +30,6 @@ func EncodeHistogram(h *hdrhistogram.Histogram) (Histogram, error) {
 
 // AddTo adds the values of h to sum, which NewHistogram made.
 func (h Histogram) AddTo(sum *hdrhistogram.Histogram) error {
-	if h == "" {
-		return nil
-	}
-	decoded, err := hdrhistogram.Decode([]byte(h))
-	if err != nil {
-		return fmt.Errorf("decode histogram: %w", err)
-	}
-	sum.Merge(decoded)
-	return nil
+	// Each gives no value beyond the range of sum.
+	return h.Each(func(microseconds, count int64) { _ = sum.RecordValues(microseconds, count) })
 }

@@ -2,7 +2,6 @@
 package run
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -32,9 +31,9 @@ type Console interface {
 // Env is what a run has besides its spec.
 type Env struct {
 	Console Console
-	// Record is the file for the recording, if one is wanted.
+	// Record is the file for the recording, or empty for one in the state folder.
 	Record string
-	// Recording, if set, gets the recording as well. It must not fail.
+	// Recording, if set, gets the recording as well, in the state folder's place. It must not fail.
 	Recording io.Writer
 	// DryRun ends a validation after its checks, with nothing changed.
 	DryRun bool
@@ -54,7 +53,9 @@ type journal struct {
 	lock     sync.Mutex
 	analysis *analyze.Analysis
 	file     *os.File
-	copy     io.Writer
+	// inState says that file is in the state folder.
+	inState bool
+	copy    io.Writer
 	// writeErr is the first failure to write. The run goes on without its recording.
 	writeErr error
 	closed   bool
@@ -62,15 +63,12 @@ type journal struct {
 
 func openJournal(env Env, run record.Run) (*journal, error) {
 	j := &journal{console: env.Console, id: strings.ToLower(rand.Text()[:8]), zero: time.Now(), analysis: analyze.New(), copy: env.Recording}
-	if env.Record != "" {
-		var err error
-		if j.file, err = os.OpenFile(env.Record, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666); err != nil {
-			return nil, fmt.Errorf("--record: %w", err)
-		}
+	if err := j.openFile(env); err != nil {
+		return nil, err
 	}
 	run.ID, run.Version, run.StartedAt = j.id, version.String(), j.zero.UTC()
 	j.Add(&run)
-	if j.writeErr != nil {
+	if j.writeErr != nil && !j.inState {
 		return nil, errors.Join(fmt.Errorf("--record: %w", j.writeErr), j.file.Close())
 	}
 	return j, nil
@@ -145,10 +143,7 @@ func (j *journal) close(ctx context.Context, cause error) *api.Result {
 	}
 	j.Add(&record.End{Interrupted: ctx.Err() != nil})
 	j.console.Show(nil)
-	if j.file != nil {
-		if err := cmp.Or(j.writeErr, j.file.Close()); err != nil {
-			j.console.Say("The recording is incomplete: %v", err)
-		}
-	}
-	return j.analysis.Result()
+	result := j.analysis.Result()
+	j.closeFile(result)
+	return result
 }

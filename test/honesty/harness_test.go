@@ -20,6 +20,7 @@ import (
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/cmd"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load"
+	"github.com/scale-sentry/kubectl-scale-sentry/test/sandbox"
 	"github.com/scale-sentry/kubectl-scale-sentry/test/servers"
 )
 
@@ -28,7 +29,7 @@ func TestMain(m *testing.M) {
 	if len(os.Args) > 1 && os.Args[1] == "load" {
 		os.Exit(cmd.Execute(context.Background(), genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr}, os.Args[1:]))
 	}
-	os.Exit(m.Run())
+	os.Exit(sandbox.Run(m))
 }
 
 // plugin is the command that loads server.

@@ -1,0 +1,10 @@
+package cmd
+
+import (
+	"os"
+	"testing"
+
+	"github.com/scale-sentry/kubectl-scale-sentry/test/sandbox"
+)
+
+func TestMain(m *testing.M) { os.Exit(sandbox.Run(m)) }
