@@ -65,6 +65,7 @@ func (a *Analysis) addChaos(event record.Event) {
 	switch event := event.(type) {
 	case *record.Injecting:
 		f.injected.reach(a.now)
+		a.pods.begin()
 		if f.lowest = a.pods.counts[ready]; f.plan.Fault == api.PodKill {
 			f.original = f.lowest
 		}
@@ -79,7 +80,7 @@ func (a *Analysis) addChaos(event record.Event) {
 	case *record.Workload:
 		f.addWorkload(a.now, event)
 	case *record.Pod:
-		if _, seen := f.left[event.UID]; event.Leaving && !seen {
+		if _, seen := f.left[event.UID]; event.Leaving && !seen && f.injected.reached {
 			f.left[event.UID] = a.now
 		}
 	case *record.OwnerStatus:
@@ -180,6 +181,25 @@ func (a *Analysis) recovery() recovery {
 		}
 	}
 	return r
+}
+
+// exits returns when the last of the pods that the fault took had exited, and how many of them still ran at a time.
+func (a *Analysis) exits(at time.Duration) (last moment, running int) {
+	f, all := &a.fault, true
+	for uid, left := range f.left {
+		taken := slices.ContainsFunc(f.removals, func(removal *record.Removal) bool { return removal.UID == uid })
+		if f.plan.Fault == api.ScaleZero {
+			taken = left <= f.back.or(a.now)
+		}
+		if exit := a.pods.exits[uid]; taken {
+			last, all = moment{max(last.at, exit.at), true}, all && exit.reached
+			if !exit.reached || exit.at > at {
+				running++
+			}
+		}
+	}
+	last.reached = last.reached && all
+	return last, running
 }
 
 // FaultOver reports whether someone has brought the count back, or deleted the workload.

@@ -13,6 +13,7 @@ const (
 	RestorerLost         api.Code = "RestorerLost"
 	ChaosEndedEarly      api.Code = "ChaosEndedEarly"
 	ChaosHadNoEffect     api.Code = "ChaosHadNoEffect"
+	PodsStillRunning     api.Code = "PodsStillRunning"
 	RecoveryTimedOut     api.Code = "RecoveryTimedOut"
 	OwnerDidNotReconcile api.Code = "OwnerDidNotReconcile"
 	OwnerDidNotReport    api.Code = "OwnerDidNotReport"
@@ -51,6 +52,7 @@ func (a *Analysis) judgeChaos(result *api.Result) {
 	a.judgeRecovery(result, r)
 	if f.plan.Fault == api.ScaleZero {
 		a.judgeManagers(result, r)
+		a.noteLingering(result, r)
 	}
 	a.judgeSteadyState(result)
 }
@@ -64,6 +66,8 @@ func (a *Analysis) describeFault(chaos *api.Chaos) {
 		return secondsPtr(m.at - f.injected.at)
 	}
 	chaos.LowestReady, chaos.PodsGoneSeconds = new(f.lowest), since(f.podsGone)
+	exited, _ := a.exits(a.now)
+	chaos.PodsExitedSeconds = since(exited)
 	for _, removal := range f.removals {
 		chaos.Method, chaos.Removed = removal.Method, append(chaos.Removed, removal.Pod)
 	}

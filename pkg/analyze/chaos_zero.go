@@ -88,3 +88,13 @@ func (a *Analysis) judgeManagers(result *api.Result, r recovery) {
 		})
 	}
 }
+
+// noteLingering tells of pods that were out of service, and may have gone on with other work.
+func (a *Analysis) noteLingering(result *api.Result, r recovery) {
+	if _, running := a.exits(r.from); running > 0 {
+		result.Add(api.Finding{
+			Code: PodsStillRunning, Severity: api.Info, Object: a.target(),
+			Message: fmt.Sprintf("%d of the old pods were terminating and had not exited when the count came back after %s.", running, spoken(r.from-a.fault.injected.at)),
+		})
+	}
+}

@@ -82,6 +82,8 @@ type Chaos struct {
 	// LowestReady is the fewest Ready pods that there were. It is absent if no fault was injected.
 	LowestReady *int32 `json:"lowestReady,omitempty"`
 	// The times from here to RestoredSeconds count from the fault.
+	// PodsGoneSeconds is when none was Ready, and PodsExitedSeconds when the last of those that went had stopped running.
+	PodsExitedSeconds    *float64 `json:"podsExitedSeconds,omitempty"`
 	PodsGoneSeconds      *float64 `json:"podsGoneSeconds,omitempty"`
 	OwnerReportedSeconds *float64 `json:"ownerReportedSeconds,omitempty"`
 	// OwnerReported is what the owner's status then said.

@@ -73,7 +73,7 @@ func violation(check api.SteadyStateCheck, object *unstructured.Unstructured) st
 		case !found:
 			return "has no " + check.FieldPath
 		case fmt.Sprint(value) == string(*check.ExpectedValue):
-		case check.Kind == "Secret": // Neither value may reach a recording or a report.
+		case object.GetKind() == "Secret": // Neither value may reach a recording or a report.
 			return "has another value at " + check.FieldPath
 		default:
 			return fmt.Sprintf("has %s=%v, not %s", check.FieldPath, value, *check.ExpectedValue)

@@ -34,8 +34,8 @@ const (
 	lingering = 5 * time.Second
 	// gracePeriod is how long an evicted restorer keeps trying an API server that does not answer.
 	gracePeriod = 90 * time.Second
-	// restarts is how often a restorer that crashed, or whose node rebooted, is started again.
-	restarts = 3
+	// successors is how often a restorer with the agent in its image is started again.
+	successors = 3
 )
 
 // RestorerOrder says what restorer a run needs.
@@ -98,13 +98,18 @@ func (o RestorerOrder) job() *batchv1.Job {
 	template.Labels["sidecar.istio.io/inject"] = "false"
 	maps.Copy(template.Annotations, map[string]string{"linkerd.io/inject": "disabled", "consul.hashicorp.com/connect-inject": "false"})
 	template.Spec.ServiceAccountName, template.Spec.AutomountServiceAccountToken = o.ServiceAccount, new(true)
-	// A restart in place keeps the agent that was delivered; a new pod would wait for one in vain.
+	// A restart in place, after a crash or a reboot, keeps the agent that was delivered.
 	template.Spec.RestartPolicy, template.Spec.TerminationGracePeriodSeconds = corev1.RestartPolicyOnFailure, new(int64(gracePeriod.Seconds()))
 	maps.Copy(template.Labels, o.labels())
+	retries := int32(successors)
+	if o.Pods.NeedsDelivery() {
+		// A new pod would wait for an agent in vain. A restart then fails the Job, whose SIGTERM makes the agent restore.
+		retries = 0
+	}
 	return &batchv1.Job{
 		ObjectMeta: metav1.ObjectMeta{Name: o.name(), Namespace: id.Namespace, Labels: o.labels()},
 		Spec: batchv1.JobSpec{
-			Template: template, BackoffLimit: new(int32(restarts)),
+			Template: template, BackoffLimit: &retries,
 			// An evicted restorer that has done its work and exited 0 needs no successor.
 			PodReplacementPolicy:    new(batchv1.Failed),
 			ActiveDeadlineSeconds:   new(int64(startDeadline.Seconds())),

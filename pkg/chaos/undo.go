@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -24,6 +25,9 @@ func (c Client) Undo(ctx context.Context, claim restore.Claim, failing func(erro
 		got, err := restore.Undo(ctx, c, claim)
 		if outcome.Action == restore.Untouched {
 			outcome = got
+		}
+		if apierrors.IsUnauthorized(err) { // No refusal: client-go renews an expired credential for the next request.
+			err = errors.New(err.Error())
 		}
 		switch {
 		case errors.Is(err, restore.ErrNoCount), errors.Is(err, restore.ErrMarkerLost):

@@ -60,6 +60,9 @@ func (p *page) scaleZero(chaos *api.Chaos) {
 	if *chaos.LowestReady == 0 {
 		pods = "none was Ready" + after(chaos.PodsGoneSeconds)
 	}
+	if chaos.PodsExitedSeconds != nil {
+		pods += ", and they had exited" + after(chaos.PodsExitedSeconds)
+	}
 	p.field("Fault", fmt.Sprintf("scaled from %d pods to 0; %s", chaos.OriginalReplicas, pods))
 	if chaos.OwnerReported != "" {
 		p.field("Owner", "said "+chaos.OwnerReported+after(chaos.OwnerReportedSeconds))

@@ -12,7 +12,10 @@ const (
 	// InjectWithin is how long an armed restorer waits for the fault before it takes the plugin for dead.
 	InjectWithin = 20 * time.Second
 	// headStart lets a plugin that lives restore first, so that it can time the recovery.
-	headStart = time.Second
+	headStart = 2 * time.Second
+	// lastLooks is how often a restorer that is told to stop, and has never seen the workload, tries again.
+	// It may have been restarted with the fault in place, on a node whose network is not up yet.
+	lastLooks = 5
 )
 
 // Order is a restorer's one argument, as JSON.
@@ -48,6 +51,9 @@ func (r *Restorer) Serve(ctx context.Context) {
 		case <-ctx.Done():
 		case <-time.After(r.Poll):
 		}
+	}
+	for looks := 0; !r.engaged && looks < lastLooks && r.standBy(requests); looks++ {
+		time.Sleep(r.Poll)
 	}
 	for r.engaged {
 		outcome, err := Undo(requests, r.Client, r.Claim)

@@ -65,7 +65,7 @@ func TestChaosSurvivesAKillAfterEachStep(t *testing.T) {
 	for _, each := range steps {
 		started := make(chan *process, 1)
 		kill := sync.OnceFunc(func() { _ = (<-started).command.Process.Kill() })
-		plugin := n.scaleZero("deploy/"+each.name, "3s", n.intercept(func(request *http.Request, forward func()) {
+		plugin := n.scaleZero("deploy/"+each.name, "5s", n.intercept(func(request *http.Request, forward func()) {
 			last := each.matches(request)
 			// The reply is still in the server's buffer, so the plugin dies without it.
 			if forward(); last {
@@ -107,21 +107,34 @@ func TestChaosSurvivesAKillAtRandomMoments(t *testing.T) {
 	n.requireBack(selfRemoval, 1, workloads...)
 }
 
-func TestChaosIsUndoneWhenItsRestorerGoes(t *testing.T) {
+func TestChaosIsUndoneByARestorerThatGoesAfterThePlugin(t *testing.T) {
+	t.Parallel()
+	ways := map[string]func(n *namespace){
+		"evicted":     func(n *namespace) { n.evict(n.restorerPod()) },
+		"job deleted": func(n *namespace) { n.kubectl("delete", "jobs", "--all") },
+		// In the background, so that exec has returned before the container ends.
+		"crashed": func(n *namespace) {
+			n.kubectl("exec", n.restorerPod(), "--", "sh", "-c", "(sleep 1; kill -QUIT 1) >/dev/termination-log 2>&1 &")
+		},
+	}
+	for name, remove := range ways {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			n := newNamespace(t)
+			n.idle(1, "web")
+			plugin := n.scaleZero("deploy/web", "10m")
+			plugin.await(atZero)
+			plugin.signal(syscall.SIGKILL)
+			remove(n)
+			n.requireBack(selfRemoval, 1, "deploy/web")
+		})
+	}
+}
+
+func TestChaosIsInconclusiveWhenItsRestorerIsEvicted(t *testing.T) {
 	t.Parallel()
 	n := newNamespace(t)
 	n.idle(1, "web")
-	for _, remove := range []func(){
-		func() { n.evict(n.restorerPod()) },
-		func() { n.kubectl("delete", "jobs", "--all") },
-	} {
-		plugin := n.scaleZero("deploy/web", "10m")
-		plugin.await(atZero)
-		plugin.signal(syscall.SIGKILL)
-		remove()
-		n.requireBack(time.Minute, 1, "deploy/web")
-	}
-
 	plugin := n.scaleZero("deploy/web", "10m")
 	plugin.await(atZero)
 	n.evict(n.restorerPod())

@@ -73,7 +73,7 @@ spec:
 		return startPlugin(t, "chaos", "run", "-f", path, "--yes", "-o", "json").wait()
 	}
 	const (
-		zero  = "{type: DeploymentScaleZero, dangerLevel: high, ttl: 3s, parameters: {name: web}}"
+		zero  = "{type: DeploymentScaleZero, dangerLevel: high, ttl: 5s, parameters: {name: web}}"
 		kill  = "{type: PodKill, count: 2, parameters: {labelSelector: app=web}}"
 		whole = "{type: fieldEquals, kind: Deployment, name: web, fieldPath: status.readyReplicas, expectedValue: 2}"
 	)

@@ -85,14 +85,15 @@ func TestChaosJudgesTheOwner(t *testing.T) {
 	good, mute := n.scaleZero("deploy/good", "10m", "--expect-reconcile"), n.scaleZero("deploy/mute", "10m")
 	idle, expected := n.scaleZero("deploy/idle", "8s"), n.scaleZero("deploy/expected", "8s", "--expect-reconcile")
 
+	weightyCodes := func(result *api.Result) []api.Code { return result.Summarize(time.Now()).Findings }
 	chaos := good.wait().result(0, api.Pass).Chaos
 	assert.Equal(t, []api.Manager{{Role: api.RoleOwner, Name: "Shop/good"}}, chaos.Managers)
 	assert.Equal(t, api.ByController, chaos.RestoredBy)
 	assert.Equal(t, "shop-operator", chaos.Writer)
 	assert.Equal(t, "Ready=False", chaos.OwnerReported)
 	assert.Greater(t, *chaos.RestoredSeconds, 2.0)
-	require.Equal(t, []api.Code{analyze.OwnerDidNotReport}, findingCodes(mute.wait().result(0, api.Warn)))
-	require.Equal(t, []api.Code{analyze.OwnerDidNotReconcile}, findingCodes(idle.wait().result(0, api.Warn)))
-	require.Equal(t, []api.Code{analyze.OwnerDidNotReconcile, analyze.OwnerDidNotReport}, findingCodes(expected.wait().result(1, api.Fail)))
+	require.Equal(t, []api.Code{analyze.OwnerDidNotReport}, weightyCodes(mute.wait().result(0, api.Warn)))
+	require.Equal(t, []api.Code{analyze.OwnerDidNotReconcile}, weightyCodes(idle.wait().result(0, api.Warn)))
+	require.Equal(t, []api.Code{analyze.OwnerDidNotReconcile, analyze.OwnerDidNotReport}, weightyCodes(expected.wait().result(1, api.Fail)))
 	n.requireBack(0, 1, "deploy/good", "deploy/mute", "deploy/idle", "deploy/expected")
 }

@@ -54,7 +54,7 @@ func TestChaosScalesAStatefulSetAndSparesItsVolumes(t *testing.T) {
 	n := newNamespace(t)
 	n.applyAsOwner(idleManifest("StatefulSet", "db", 1))
 	n.awaitReady("sts/db", 1)
-	n.scaleZero("sts/db", "4s").wait().result(0, api.Pass)
+	n.scaleZero("sts/db", "6s").wait().result(0, api.Pass)
 	n.requireBack(0, 1, "sts/db")
 	n.applyAsOwner(idleManifest("StatefulSet", "db", 0))
 
@@ -114,7 +114,7 @@ func TestChaosLetsOneOfTwoRunsWinAndFreesTheTargetAtOnce(t *testing.T) {
 	requireFinding(t, result, analyze.ChaosEndedEarly)
 	assert.Equal(t, api.ByRevert, result.Chaos.RestoredBy)
 	n.requireBack(0, 2, "deploy/web")
-	n.scaleZero("deploy/web", "3s").wait().result(0, api.Pass)
+	n.scaleZero("deploy/web", "5s").wait().result(0, api.Pass)
 }
 
 func TestChaosYieldsToOtherWriters(t *testing.T) {
@@ -159,7 +159,7 @@ func TestChaosFailsASlowRecovery(t *testing.T) {
 	t.Parallel()
 	n := newNamespace(t)
 	n.deploy(app{NoHPA: true, Args: []string{"-ready-after=8s"}})
-	result := n.scaleZero("deploy/billing", "3s", "--recovery-timeout", "2s").wait().result(1, api.Fail)
+	result := n.scaleZero("deploy/billing", "5s", "--recovery-timeout", "2s").wait().result(1, api.Fail)
 	assert.Contains(t, requireFinding(t, result, analyze.RecoveryTimedOut).Message, "0 of 1 pods were Ready")
 	n.requireBack(0, 1, "deploy/billing")
 }
@@ -190,6 +190,6 @@ func TestChaosRevertsAMarkerOfOnlyTheCount(t *testing.T) {
 
 	// As `rollout undo` leaves it.
 	mark("2", count+`"7", "`+restore.RunAnnotation+`": "old", "`+restore.ExpiresAnnotation+`": "2020-01-01T00:00:00Z"`)
-	assert.EqualValues(t, 2, n.scaleZero("deploy/web", "3s", "--no-restorer").wait().result(0, api.Pass).Chaos.OriginalReplicas)
+	assert.EqualValues(t, 2, n.scaleZero("deploy/web", "5s", "--no-restorer").wait().result(0, api.Pass).Chaos.OriginalReplicas)
 	n.requireBack(0, 2, "deploy/web")
 }
