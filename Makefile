@@ -10,9 +10,11 @@ IMAGE ?= scale-sentry:$(or $(VERSION),dev)
 
 export CGO_ENABLED := 0
 
-.PHONY: build install image test e2e bench demo lint clean $(PLUGIN) $(AGENTS) $(IMAGE_PLUGINS)
+.PHONY: build agents install image test e2e bench demo lint clean $(PLUGIN) $(AGENTS) $(IMAGE_PLUGINS)
 
-build: $(PLUGIN) $(AGENTS)
+build: $(PLUGIN) agents
+
+agents: $(AGENTS)
 
 $(PLUGIN):
 	go build -ldflags '$(LDFLAGS)' -o $@ ./cmd/kubectl-scale_sentry
@@ -22,7 +24,7 @@ $(AGENTS): bin/scale-sentry-agent-linux-%:
 
 install: build
 	install -d '$(PREFIX)/bin' '$(PREFIX)/libexec/scale-sentry'
-	install $(PLUGIN) '$(PREFIX)/bin'
+	install $(PLUGIN) krew/kubectl_complete-scale_sentry '$(PREFIX)/bin'
 	install $(AGENTS) '$(PREFIX)/libexec/scale-sentry'
 
 $(IMAGE_PLUGINS): bin/kubectl-scale_sentry-linux-%:

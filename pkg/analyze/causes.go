@@ -39,10 +39,12 @@ func (a *Analysis) stageCause(stage api.Stage, took string) (api.Finding, bool) 
 	switch stage.Name {
 	case api.StageDecision:
 		if a.scaling.held != "" {
+			settings := a.scaling.settings()
+			free := fmt.Sprintf(`{"stabilizationWindowSeconds":0,"selectPolicy":"Max","policies":[{"type":"Pods","value":%d,"periodSeconds":15}]}`, a.scaling.hpa.Max)
 			return api.Finding{
 				Code: api.HPAPolicyLimited, Object: hpa.String(),
 				Message: fmt.Sprintf("Its scale-up behaviour held the HPA back for %s: %s.", took, a.scaling.held),
-				Fix:     a.scaling.settings().FreeScaleUp(a.scaling.hpa.Max),
+				Fix:     settings.Apply(settings.ScaleUpPatch(free)),
 			}, true
 		}
 		last, _ := latest(a.readings())

@@ -81,7 +81,8 @@ func (a *Analysis) judgeTooSlow(result *api.Result, t timing, verdict api.Verdic
 	causes := a.causes(t, path)
 	if len(causes) == 0 && t.step != nil {
 		finding.Message += " The metrics API and the HPA each work in periods of about 15 s, which a workload cannot shorten: keep enough pods for a burst."
-		finding.Fix = a.scaling.settings().SetMin(t.step.to)
+		settings := a.scaling.settings()
+		finding.Fix = settings.Apply(settings.MinPatch(t.step.to))
 	}
 	finding.Message = reason + " " + finding.Message
 	a.conclude(result, verdict, reason, finding)
@@ -178,11 +179,11 @@ func (a *Analysis) noteHPAConditions(result *api.Result) {
 	// The condition lingers from the last decision, when fewer pods bore the load.
 	last, _ := latest(a.readings())
 	if _, found := a.scaling.condition("TooManyReplicas"); found && last.pods >= a.scaling.hpa.Max && a.over(last) {
-		wanted := neededReplicas(last.Ratio, a.scaling.hpa.Max)
+		wanted, settings := neededReplicas(last.Ratio, a.scaling.hpa.Max), a.scaling.settings()
 		result.Add(api.Finding{
 			Code: HPAScalingLimited, Severity: api.Warning, Object: hpa.String(),
 			Message: fmt.Sprintf("At its maximum of %d pods the HPA still sees %s. This load would take %d.", a.scaling.hpa.Max, last, wanted),
-			Fix:     a.scaling.settings().SetMax(wanted),
+			Fix:     settings.Apply(settings.MaxPatch(wanted)),
 		})
 	}
 }

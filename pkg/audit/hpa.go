@@ -47,12 +47,7 @@ func (s *scaler) title() string {
 }
 
 // bounds names the autoscaler's fields for its minimum and maximum.
-func (s *scaler) bounds() (least, most string) {
-	if s.Kind == model.KindHPA {
-		return "minReplicas", "maxReplicas"
-	}
-	return "minReplicaCount", "maxReplicaCount"
-}
+func (s *scaler) settings() autoscale.Settings { return autoscale.Settings{ObjectRef: s.ObjectRef} }
 
 func (a *auditor) judgeAutoscalers(ns *namespace) {
 	for _, s := range ns.scalers {

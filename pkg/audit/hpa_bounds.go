@@ -7,7 +7,6 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
-	"github.com/scale-sentry/kubectl-scale-sentry/pkg/audit/model"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/autoscale"
 )
 
@@ -16,7 +15,7 @@ func (j *scaling) judgeBounds(s *scaler) {
 	disabled := func(message, fix string) {
 		j.add(&s.Object, api.Finding{Code: HPAScalingDisabled, Severity: api.Warning, Message: message, Fix: fix})
 	}
-	least, most := s.bounds()
+	least, most := s.settings().Bounds()
 	switch {
 	case s.PausedBy != "":
 		disabled("The annotation "+s.PausedBy+" has paused it.", j.patch(&s.Object, `{"metadata":{"annotations":{`+toJSON(s.PausedBy)+`:null}}}`))
@@ -35,16 +34,11 @@ func (j *scaling) judgeBounds(s *scaler) {
 }
 
 func (j *scaling) raiseMaximum(s *scaler) string {
-	_, most := s.bounds()
-	return j.patch(&s.Object, fmt.Sprintf(`{"spec":{%q:%d}}`, most, 2*int(s.HPA.Spec.MaxReplicas)))
+	return j.patch(&s.Object, s.settings().MaxPatch(2*s.HPA.Spec.MaxReplicas))
 }
 
 func (j *scaling) patchScaleUp(s *scaler, rules string) string {
-	spec := `{"behavior":{"scaleUp":` + rules + `}}`
-	if s.Kind == model.KindScaledObject {
-		spec = `{"advanced":{"horizontalPodAutoscalerConfig":` + spec + `}}`
-	}
-	return j.patch(&s.Object, `{"spec":`+spec+`}`)
+	return j.patch(&s.Object, s.settings().ScaleUpPatch(rules))
 }
 
 func (j *scaling) judgePace(s *scaler) {

@@ -40,7 +40,7 @@ func (j *scaling) judgeConditions(s *scaler) {
 			quote(code, severity, inactive)
 		}
 	case isLimited && limited.Reason == "TooManyReplicas" && !j.explained(HPAMinEqualsMax):
-		_, most := s.bounds()
+		_, most := s.settings().Bounds()
 		message := fmt.Sprintf("Its metrics ask for more than its %s of %d", most, s.HPA.Spec.MaxReplicas)
 		for _, reading := range autoscale.Readings(s.running) {
 			message += fmt.Sprintf("; %s is %s against a target of %s", reading.Name, reading.Current, reading.Target)

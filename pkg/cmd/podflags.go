@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
@@ -13,13 +14,16 @@ import (
 
 // podFlags shape the pods that we start.
 type podFlags struct {
+	set         *pflag.FlagSet
 	options     agentpod.Options
 	cpu, memory string
 	tolerations []string
 }
 
 func (f *podFlags) add(command *cobra.Command) {
-	flags := command.Flags()
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	f.set = flags
+	defer command.Flags().AddFlagSet(flags)
 	flags.StringVar(&f.options.Image, "image", "", "Image that has the agent in it, so that our pods need no exec")
 	flags.StringVar(&f.options.BaseImage, "base-image", agentpod.DefaultBaseImage, "Busybox image that the agent is streamed into")
 	flags.StringVar(&f.cpu, "pod-cpu", "", "CPU request and limit of our pods (default: sized to their work)")
@@ -31,6 +35,9 @@ func (f *podFlags) add(command *cobra.Command) {
 }
 
 func (f *podFlags) resolve() (options agentpod.Options, err error) {
+	if err := setDefaults(f.set); err != nil {
+		return options, err
+	}
 	options = f.options
 	if options.CPU, err = parseAmount("--pod-cpu", f.cpu); err != nil {
 		return options, err

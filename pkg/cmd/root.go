@@ -63,6 +63,7 @@ func newRoot(streams genericiooptions.IOStreams) *cobra.Command {
 		newChaos(factory, streams),
 		newVersion(streams),
 	)
+	addCompletions(root, factory)
 	return root
 }
 

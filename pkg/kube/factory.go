@@ -4,6 +4,8 @@ package kube
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/spf13/pflag"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
@@ -40,6 +42,12 @@ func (f *Factory) AddFlags(set *pflag.FlagSet) { f.flags.AddFlags(set) }
 
 // NewBuilder returns kubectl's resolver of TYPE/NAME arguments.
 func (f *Factory) NewBuilder() *resource.Builder { return resource.NewBuilder(f.flags) }
+
+// Contexts lists those of the kubeconfig, if it can be read.
+func (f *Factory) Contexts() []string {
+	raw, _ := f.flags.ToRawKubeConfigLoader().RawConfig()
+	return slices.Sorted(maps.Keys(raw.Contexts))
+}
 
 // Connect builds the clients. It sends no request.
 func (f *Factory) Connect() (*Cluster, error) {

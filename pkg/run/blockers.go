@@ -13,6 +13,7 @@ import (
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/autoscale"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/target"
 )
 
 // checkAutoscaling finds what keeps any load from scaling the workload.
@@ -36,6 +37,11 @@ func (v *validation) checkAutoscaling(ctx context.Context, hpas []*autoscale.HPA
 	}
 	if v.sample != nil {
 		if missing := autoscale.MissingRequests(v.hpa, v.Target.ObjectRef, &v.sample.Spec); len(missing) > 0 {
+			if !v.requestsCanBeSet() {
+				for i := range missing {
+					missing[i].Fix = v.Target.Kubectl("scale-sentry audit hpa") + "   # gives the fix for sidecars and custom kinds"
+				}
+			}
 			problems = append(problems, refuse(api.Fail, "A container lacks the request that its HPA needs.", missing...))
 		}
 	}
@@ -45,12 +51,18 @@ func (v *validation) checkAutoscaling(ctx context.Context, hpas []*autoscale.HPA
 	return allAtOnce(append(problems, v.checkMetricsAPIs(ctx))...)
 }
 
+// requestsCanBeSet reports whether `kubectl set resources` reaches every container that runs.
+func (v *validation) requestsCanBeSet() bool {
+	template := target.Template(v.workload.Object)
+	return v.Target.BuiltIn() && template != nil && len(template.Spec.Containers) == len(autoscale.ResourceMetric{}.Containers(&v.sample.Spec))
+}
+
 func (v *validation) atMaxReplicas() error {
-	most, ref := v.hpa.Spec.MaxReplicas, autoscale.Ref(v.hpa)
+	most, ref, settings := v.hpa.Spec.MaxReplicas, autoscale.Ref(v.hpa), autoscale.SettingsOf(v.hpa)
 	return refuse(api.Inconclusive, "The workload is already at its HPA's maximum, so there is no scale-up to time.", api.Finding{
 		Code: api.HPAAtMaxReplicas, Object: ref.String(),
 		Message: fmt.Sprintf("It has %d replicas, and the HPA allows %d to %d.", v.workload.Replicas, autoscale.MinReplicas(v.hpa), most),
-		Fix:     autoscale.SettingsOf(v.hpa).SetMax(2 * max(most, v.workload.Replicas)),
+		Fix:     settings.Apply(settings.MaxPatch(2 * max(most, v.workload.Replicas))),
 	})
 }
 

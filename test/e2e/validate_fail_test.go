@@ -26,8 +26,7 @@ func (n *namespace) quota(hard string) {
 // paste runs a fix as a user would.
 func paste(t *testing.T, fix string) {
 	t.Helper()
-	out, err := exec.Command("sh", "-ec", fix).CombinedOutput()
-	require.NoError(t, err, "%s\n%s", fix, out)
+	shell(t, ".", fix)
 }
 
 func onNode(t *testing.T, command ...string) {

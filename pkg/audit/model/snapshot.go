@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/autoscale"
 )
 
 // WaiveAnnotation lists, with commas, the codes that are not to be reported for an object.
@@ -29,7 +30,7 @@ const (
 	KindPod                   = "Pod"
 	KindBudget                = "PodDisruptionBudget"
 	KindHPA                   = "HorizontalPodAutoscaler"
-	KindScaledObject          = "ScaledObject"
+	KindScaledObject          = autoscale.ScaledObject
 	KindService               = "Service"
 	KindQuota                 = "ResourceQuota"
 	KindLimitRange            = "LimitRange"
