@@ -1,4 +1,4 @@
-# Takes all pods of billing.yaml away for 30 s: kubectl scale-sentry chaos run -f samples/billing-chaos.yaml
+# Takes all pods of billing.yaml, in the namespace shop, away for 30 s: kubectl scale-sentry chaos run -f samples/billing-chaos.yaml
 apiVersion: chaos.operatorchaos.io/v1alpha1
 kind: ChaosExperiment
 metadata:

@@ -52,8 +52,8 @@ func (e *Experiment) Forbids(workload api.ObjectRef) bool {
 // ReadExperiment checks a document, and reports all that is wrong with it at once.
 // namespace is that of -n, or "" if none was given.
 func ReadExperiment(document manifest.Document, namespace string) (*Experiment, error) {
-	if !strings.EqualFold(document.APIVersion, api.ExperimentAPIVersion) {
-		return nil, document.Errorf("apiVersion: must be %s, not %q", api.ExperimentAPIVersion, document.APIVersion)
+	if !strings.EqualFold(document.APIVersion, api.ExperimentAPIVersion) || !strings.EqualFold(document.Kind, api.ExperimentKind) {
+		return nil, document.Errorf("expected a %s of %s, found %q of %q", api.ExperimentKind, api.ExperimentAPIVersion, document.Kind, document.APIVersion)
 	}
 	var object struct {
 		metav1.TypeMeta

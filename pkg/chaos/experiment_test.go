@@ -65,6 +65,7 @@ func TestReadExperimentRefuses(t *testing.T) {
 		{"{name: billing}", "{name: chaos-controller-manager}", "belong to the chaos operator"},
 		{"{name: billing}", "{name: ../secrets}", "must be a name"},
 		{"conditionTrue", "fieldEquals", "checks[0].expectedValue: is required"},
+		{"kind: ChaosExperiment", "kind: ChaosExperiments", `found "ChaosExperiments"`},
 		{"tier: 3", "tier: 7", "spec.tier"},
 	} {
 		_, err := readExperiment(strings.Replace(sampleExperiment(t), c.old, c.replacement, 1), "")

@@ -69,7 +69,8 @@ func readExperiments(ctx context.Context, sources manifest.Sources, namespace st
 	}
 	lack := "found no " + api.ExperimentKind
 	for _, document := range documents {
-		if !strings.EqualFold(document.Kind, api.ExperimentKind) {
+		// Either will do, so that an experiment with a slip in the other is refused and not passed over.
+		if !strings.EqualFold(document.Kind, api.ExperimentKind) && !strings.EqualFold(document.APIVersion, api.ExperimentAPIVersion) {
 			continue
 		}
 		switch experiment, err := chaos.ReadExperiment(document, namespace); {

@@ -77,8 +77,7 @@ func Inject(ctx context.Context, client Client, claim Claim, ttl time.Duration) 
 			return errors.New("someone else has scaled it to zero")
 		}
 		expires = object.ReadAt.Add(ttl + time.Second).Truncate(time.Second).UTC()
-		return object.unmark().scale(0).annotate(CountAnnotation, strconv.Itoa(int(original))).
-			annotate(RunAnnotation, claim.Run).annotate(ExpiresAnnotation, expires.Format(time.RFC3339)).send(ctx, client, false)
+		return object.mark(claim.Run, original, expires).scale(0).send(ctx, client, false)
 	})
 	return original, expires, err
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"strconv"
+	"time"
 )
 
 // What a Client's errors are told apart by.
@@ -45,6 +47,10 @@ func (o *Object) unmark() *patch {
 		p.Metadata.Annotations[key] = nil
 	}
 	return p
+}
+
+func (o *Object) mark(run string, original int32, expires time.Time) *patch {
+	return o.unmark().annotate(CountAnnotation, strconv.Itoa(int(original))).annotate(RunAnnotation, run).annotate(ExpiresAnnotation, expires.UTC().Format(time.RFC3339))
 }
 
 func (p *patch) annotate(key, value string) *patch {

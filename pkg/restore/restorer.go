@@ -37,8 +37,9 @@ type Restorer struct {
 	// armedAt and expires are on the API server's clock.
 	armedAt, expires time.Time
 	// engaged is set once the workload may bear a trace of this run.
-	engaged bool
-	said    string
+	engaged  bool
+	remarked bool
+	said     string
 }
 
 // Serve arms the workload, waits, and undoes the fault: when it expires, when someone else has ended it, and
@@ -78,7 +79,9 @@ func (r *Restorer) standBy(ctx context.Context) (wait bool) {
 		switch {
 		case held:
 			r.learn(object)
-			wait = !object.ReadAt.After(r.expires.Add(headStart))
+			if wait = !object.ReadAt.After(r.expires.Add(headStart)); wait {
+				r.remark(ctx, object)
+			}
 		case armed:
 			wait = object.ReadAt.Sub(r.armedAt) < InjectWithin
 		case r.armedAt.IsZero() && !r.owns(object.marker()):
@@ -110,6 +113,14 @@ func (r *Restorer) learn(object *Object) {
 		r.expires = marker.Expires
 	} else if r.expires.IsZero() {
 		r.expires = object.ReadAt.Add(r.TTL)
+	}
+}
+
+// remark puts back a marker that was removed, for `chaos status` and `chaos revert` to find.
+// It does so once, so as not to fight a controller.
+func (r *Restorer) remark(ctx context.Context, object *Object) {
+	if !r.remarked && !r.owns(object.marker()) {
+		r.remarked = object.mark(r.Run, r.Replicas, r.expires).send(ctx, r.Client, false) == nil
 	}
 }
 

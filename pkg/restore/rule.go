@@ -10,7 +10,7 @@ import (
 // Why Undo cannot tell what to restore. It has then changed nothing.
 var (
 	ErrNoCount    = errors.New("no replica count")
-	ErrMarkerLost = errors.New("a chaos run scaled it to zero, and someone has removed the marker")
+	ErrMarkerLost = errors.New("a chaos run scaled it to zero, and someone has removed the marker; that run or its restorer still restores it at the expiry")
 )
 
 // Claim is what a run knows of its own fault. The zero Claim, that of `chaos revert`, undoes anyone's.

@@ -154,6 +154,9 @@ func TestARestartedRestorerWaitsForTheExpiryAndOutlastsAnOutage(t *testing.T) {
 		switch {
 		case elapsed == time.Minute:
 			clear(server.object.Metadata.Annotations)
+		case elapsed == 2*time.Minute:
+			require.Equal(t, marked("3", "mine", "2030-01-01T00:05:00Z"), server.object.Metadata.Annotations)
+			clear(server.object.Metadata.Annotations)
 		case elapsed > 4*time.Minute && elapsed < 9*time.Minute:
 			require.Zero(t, server.object.Spec.Replicas)
 			return errors.New("cut off")

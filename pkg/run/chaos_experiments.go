@@ -45,6 +45,6 @@ func RunExperiments(ctx context.Context, env Env, cluster *kube.Cluster, flags C
 	if all.Verdict == api.Pass && !env.DryRun {
 		all.Reason = "Every experiment passed."
 	}
-	all.Reason += fmt.Sprintf(" %d of %d experiments were run.", len(all.Experiments), len(experiments))
+	all.Reason = fmt.Sprintf("Went through %d of %d experiments. %s", len(all.Experiments), len(experiments), all.Reason)
 	return all, nil
 }
