@@ -3,7 +3,6 @@ package cmd
 import (
 	"bufio"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/report"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/run"
 )
 
 // console is the terminal, or the log, that a run talks to.
@@ -47,7 +47,7 @@ func (c *console) Confirm(ctx context.Context, question string) error {
 		return ctx.Err()
 	case said := <-answer:
 		if said != "y" && said != "yes" {
-			return errors.New("not confirmed, so nothing was done")
+			return run.ErrDeclined
 		}
 		return nil
 	}

@@ -38,6 +38,8 @@ func (f *destinationFlags) resolve() run.Destination {
 	return destination
 }
 
+var errKillNeeded = errors.New("--kill-after and --kill-min-replicas need --kill-pod")
+
 // disruptionFlags delete a pod during a validation.
 type disruptionFlags struct {
 	command *cobra.Command
@@ -63,7 +65,7 @@ func (f *disruptionFlags) resolve() (*run.Disruption, error) {
 	case f.kill:
 		return &f.given, nil
 	case flags.Changed("kill-after") || flags.Changed("kill-min-replicas"):
-		return nil, errors.New("--kill-after and --kill-min-replicas need --kill-pod")
+		return nil, errKillNeeded
 	default:
 		return nil, nil
 	}

@@ -45,7 +45,7 @@ func judging(command *cobra.Command, streams genericiooptions.IOStreams, run jud
 			return err
 		}
 		result.FailOnWarn = failOn.value == "warn"
-		code := result.Verdict.ExitCode(result.FailOnWarn)
+		code := result.ExitCode()
 		if result.Interrupted && command.Context().Err() != nil {
 			code = api.ExitInterrupted
 		}

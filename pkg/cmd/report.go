@@ -12,21 +12,33 @@ import (
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/analyze"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/kube"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/record"
 )
 
-func newReport(streams genericiooptions.IOStreams) *cobra.Command {
-	return judging(&cobra.Command{
-		Use:   "report RECORDING",
-		Short: "Judge a recorded run again, with no cluster",
+func newReport(factory *kube.Factory, streams genericiooptions.IOStreams) *cobra.Command {
+	command := &cobra.Command{
+		Use:   "report RECORDING | job/NAME | cronjob/NAME",
+		Short: "Judge a recorded run again, or fetch the result of a run in the cluster",
 		Example: `  # The result that the run printed, with its exit code
   kubectl scale-sentry report run.jsonl
 
   # The same as JSON
-  kubectl scale-sentry report run.jsonl -o json`,
-	}, streams, func(_ context.Context, args []string) (*api.Result, error) {
+  kubectl scale-sentry report run.jsonl -o json
+
+  # The latest scheduled run of the validation billing, and its recording
+  kubectl scale-sentry report cronjob/billing -n shop --record run.jsonl`,
+	}
+	keep := command.Flags().String("record", "", "Write the recording of a run in the cluster to this `file`")
+	return judging(command, streams, func(ctx context.Context, args []string) (*api.Result, error) {
 		if len(args) != 1 {
 			return nil, errors.New("name one recording, as written by --record, or - for standard input")
+		}
+		if fetch, name := fetcherFor(args[0]); fetch != nil {
+			return fetchReport(ctx, factory, fetch, name, *keep)
+		}
+		if *keep != "" {
+			return nil, errors.New("--record is for job/NAME and cronjob/NAME")
 		}
 		return readRecording(streams.In, args[0])
 	})

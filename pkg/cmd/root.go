@@ -58,7 +58,10 @@ func newRoot(streams genericiooptions.IOStreams) *cobra.Command {
 	root.AddCommand(
 		newValidate(factory, streams),
 		newLoad(streams),
-		newReport(streams),
+		newReport(factory, streams),
+		newHistory(factory, streams),
+		newSchedule(factory, streams),
+		newManifests(streams),
 		newAudit(factory, streams),
 		newChaos(factory, streams),
 		newVersion(streams),

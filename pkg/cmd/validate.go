@@ -10,28 +10,21 @@ import (
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/kube"
-	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/run"
-	"github.com/scale-sentry/kubectl-scale-sentry/pkg/target"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/schedule"
 )
 
-type validateFlags struct {
-	command *cobra.Command
-	// given holds the flags that need no conversion.
-	given            run.Validation
-	traffic          trafficFlags
-	pods             podFlags
-	destination      destinationFlags
-	disruption       disruptionFlags
-	trafficOnly, yes bool
-}
+const validationForms = "TYPE/NAME | -f FILE | scalevalidation/NAME"
 
 func newValidate(factory *kube.Factory, streams genericiooptions.IOStreams) *cobra.Command {
 	command := &cobra.Command{
-		Use:   "validate TYPE/NAME",
+		Use:   "validate (" + validationForms + ")",
 		Short: "Load a workload from inside its cluster and time its scale-up against an SLA",
 		Long: `Load a workload from a short-lived pod in its namespace, and time how long its autoscaler
 takes to get enough pods Ready.
+
+It takes a workload, ScaleValidation manifests (no CRD is needed), or a ScaleValidation in the
+cluster, whose status it then writes. Flags override a manifest.
 
 Exit codes: 0 Pass or Warn, 1 Fail, 2 Error, 3 Inconclusive, 130 interrupted.`,
 		Example: `  # Find a rate that makes the HPA act, then time the scale-up against 2 minutes
@@ -41,64 +34,116 @@ Exit codes: 0 Pass or Warn, 1 Fail, 2 Error, 3 Inconclusive, 130 interrupted.`,
   kubectl scale-sentry validate deploy/billing -n shop --rps 60 --path / --sla 90s -o json
 
   # Judge the traffic alone, and keep a recording
-  kubectl scale-sentry validate deploy/billing -n shop --traffic-only --max-p99 250ms --record run.jsonl`,
+  kubectl scale-sentry validate deploy/billing -n shop --traffic-only --max-p99 250ms --record run.jsonl
+
+  # Check a folder of manifests with no cluster, then run one
+  kubectl scale-sentry validate -f validations/ --dry-run=client
+  kubectl scale-sentry validate -f validations/billing.yaml -n shop
+
+  # Leave a long run to the cluster
+  kubectl scale-sentry validate deploy/billing -n shop --rps 60 --duration 8h --detach --image registry.example.com/scale-sentry:v1`,
 	}
-	var flags validateFlags
-	flags.add(command)
+	in := newValidationInput(command, factory, streams)
+	in.addDryRun()
+	in.addServiceAccount()
+	detach := command.Flags().Bool("detach", false, "Run in the cluster, from --image, and return once that has begun")
 	return judging(command, streams, func(ctx context.Context, args []string) (*api.Result, error) {
-		validation, err := flags.resolve()
-		if err != nil {
-			return nil, err
+		if *detach {
+			return in.leaveToCluster(ctx, args, schedule.Detach)
 		}
-		cluster, err := factory.Connect()
-		if err != nil {
-			return nil, err
+		if in.serviceAccount != "" {
+			return nil, errors.New("--service-account needs --detach")
 		}
-		if validation.Target, err = target.Parse(factory.NewBuilder(), cluster.Namespace, args); err != nil {
-			return nil, err
-		}
-		return run.Validate(ctx, run.Env{Console: newConsole(streams, flags.yes), Record: flags.traffic.record}, cluster, validation)
+		return in.each(ctx, args, in.validate)
 	})
 }
 
-func (f *validateFlags) add(command *cobra.Command) {
-	f.command = command
-	f.traffic.add(command)
-	f.pods.add(command)
-	f.destination.add(command)
-	f.disruption.add(command)
-	flags := command.Flags()
-	flags.DurationVar(&f.given.SLA, "sla", run.DefaultSLA, "How long the scale-up may take, until its pods are Ready")
-	flags.BoolVar(&f.trafficOnly, "traffic-only", false, "Judge the traffic alone, with no scale-up to wait for")
-	flags.Float64Var(&f.given.MaxRPS, "max-rps", run.DefaultMaxRPS, "Highest `rate` that calibration may choose")
-	flags.BoolVar(&f.given.Recalibrate, "recalibrate", false, "Find the rate anew, though an earlier run stored one")
-	flags.DurationVar(&f.given.SettleTimeout, "settle-timeout", run.DefaultSettleTimeout, "How long to wait for a workload that is still scaling; 0 starts at once")
-	flags.BoolVar(&f.given.KeepGoing, "keep-going", false, "Do not stop when 10% of requests have failed for 10 s")
-	flags.BoolVarP(&f.yes, "yes", "y", false, "Do not ask before sending load")
+func (in *validationInput) validate(ctx context.Context, env run.Env, cluster *kube.Cluster, m run.Manifest) (*api.Result, error) {
+	if in.plain != nil {
+		return run.Validate(ctx, env, cluster, *in.plain)
+	}
+	switch {
+	case env.DryRun:
+	case m.Spec.Suspend:
+		env.Console.Say("Note: %s is suspended, which holds back its schedule. validate runs it once, now.", m.Name)
+	case m.Spec.Schedule != "":
+		env.Console.Say("Note: %s has the schedule %q. validate runs it once, now; `schedule run` and `schedule install` keep the schedule.", m.Name, m.Spec.Schedule)
+	}
+	return m.Run(ctx, env, cluster, run.Asked), nil
 }
 
-func (f *validateFlags) resolve() (validation run.Validation, err error) {
-	validation = f.given
+// action is what a command does with one sound validation.
+type action func(context.Context, run.Env, *kube.Cluster, run.Manifest) (*api.Result, error)
+
+// each checks all the validations, and only then acts on them in turn.
+func (in *validationInput) each(ctx context.Context, args []string, act action) (*api.Result, error) {
+	manifests, err := in.read(ctx, args)
+	if err != nil {
+		return nil, err
+	}
+	if refused := in.refuseUnsound(ctx, manifests); refused != nil {
+		return refused, nil
+	}
+	var results []*api.Result
+	for i, m := range manifests {
+		env := in.env("")
+		if len(manifests) > 1 && in.dryRun.value != run.DryRunClient {
+			env = in.env(fmt.Sprintf("%d-%s", i+1, m.Name))
+			env.Console.Say("Validation %d of %d: %s", i+1, len(manifests), m.Name)
+		}
+		result, err := in.one(ctx, env, m, act)
+		if err != nil {
+			return nil, err
+		}
+		if results = append(results, result); ctx.Err() != nil {
+			result.Interrupted = true
+			break
+		}
+	}
+	return api.Combine(results), nil
+}
+
+func (in *validationInput) one(ctx context.Context, env run.Env, m run.Manifest, act action) (*api.Result, error) {
+	in.sayNotes(m)
 	switch {
-	case validation.SLA <= 0 || validation.SLA > load.MaxDuration/2:
-		return validation, fmt.Errorf("--sla must be above 0 and at most %s, not %s", load.MaxDuration/2, validation.SLA)
-	case f.trafficOnly && f.command.Flags().Changed("sla"):
-		return validation, errors.New("--sla times a scale-up, which --traffic-only leaves out")
-	case !(validation.MaxRPS > 0 && validation.MaxRPS <= load.MaxRPS):
-		return validation, fmt.Errorf("--max-rps must be above 0 and at most %d, not %g", load.MaxRPS, validation.MaxRPS)
-	case validation.SettleTimeout < 0:
-		return validation, fmt.Errorf("--settle-timeout must not be negative, as %s is", validation.SettleTimeout)
-	case f.trafficOnly:
-		validation.SLA = 0
+	case in.dryRun.value != run.DryRunClient:
+		cluster, err := in.connect()
+		if err != nil {
+			return nil, err
+		}
+		return act(ctx, env, cluster, m)
+	case in.plain != nil:
+		return run.Describe(*in.plain)
+	default:
+		return m.Describe(), nil
 	}
-	validation.Destination = f.destination.resolve()
-	if validation.Disruption, err = f.disruption.resolve(); err != nil {
-		return validation, err
+}
+
+func (in *validationInput) sayNotes(m run.Manifest) {
+	for _, note := range m.Spec.Notes() {
+		if in.plain == nil {
+			in.console.Say("Note: in %s, %s", m.Name, note)
+		}
 	}
-	if validation.Pods, err = f.pods.resolve(); err != nil {
-		return validation, err
+}
+
+// refuseUnsound returns nil if every validation can be run. A stored one gets its refusal in its status.
+func (in *validationInput) refuseUnsound(ctx context.Context, manifests []run.Manifest) *api.Result {
+	var refusals []*api.Result
+	for _, m := range manifests {
+		if refused := m.Check(); refused != nil && in.plain == nil {
+			if m.Stored != nil && in.dryRun.value == dryRunNone {
+				refused = m.Run(ctx, run.Env{Console: in.console}, in.cluster, run.Asked)
+			}
+			refusals = append(refusals, refused)
+		}
 	}
-	validation.Traffic, err = f.traffic.resolve()
-	validation.KeepGoing = f.given.KeepGoing
-	return validation, err
+	if len(refusals) == 0 {
+		return nil
+	}
+	for _, other := range refusals[1:] {
+		refusals[0].Add(other.Findings...)
+		refusals[0].Validation = nil
+	}
+	return refusals[0]
 }

@@ -41,3 +41,6 @@ func Digest[Value any](value Value) string {
 func AnnotationPatch(uid types.UID, key, value string) ([]byte, error) {
 	return json.Marshal(metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{UID: uid, Annotations: map[string]string{key: value}}})
 }
+
+// SuspendPatch is a merge patch of spec.suspend, which Jobs, CronJobs and ScaleValidations have.
+func SuspendPatch(suspend bool) []byte { return fmt.Appendf(nil, `{"spec":{"suspend":%t}}`, suspend) }

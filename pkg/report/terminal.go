@@ -11,12 +11,17 @@ func writeTerminal(w io.Writer, result *api.Result) error {
 	if len(result.Experiments) > 0 {
 		return writeExperiments(w, result)
 	}
+	if len(result.Results) > 0 {
+		return writeSeveral(w, result)
+	}
 	page := newPage(w)
 	page.verdict(result)
 	page.run(result)
 	page.chaos(result)
 	page.audit(result.Audit)
 	page.findings(result.Findings)
+	page.dryRun(result.DryRun)
+	page.detached(result.Detached)
 	return page.flush()
 }
 
@@ -34,6 +39,10 @@ func (p *page) findings(findings []api.Finding) {
 }
 
 func (p *page) verdict(result *api.Result) {
+	if result.Verdict == "" { // The run was left to the cluster.
+		p.wrapped("", result.Reason)
+		return
+	}
 	label := Plain(string(result.Verdict)) + ": "
 	p.hanging(p.paint(verdictColour(result.Verdict), label), len(label), result.Reason)
 }

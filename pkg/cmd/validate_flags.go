@@ -1,0 +1,82 @@
+package cmd
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api/scalevalidation"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/run"
+)
+
+// validateFlags describe a validation, but for its workload.
+type validateFlags struct {
+	command *cobra.Command
+	// given holds the flags that need no conversion.
+	given       run.Validation
+	traffic     trafficFlags
+	pods        podFlags
+	destination destinationFlags
+	disruption  disruptionFlags
+	trafficOnly bool
+	// schedule and timeZone are flags of the schedule commands only.
+	schedule, timeZone string
+	// material is what the flags' files held, by protocol. A pipe can be read only once.
+	material map[load.Protocol]*material
+}
+
+func (f *validateFlags) add(command *cobra.Command) {
+	f.command = command
+	f.traffic.add(command)
+	f.pods.add(command)
+	f.destination.add(command)
+	f.disruption.add(command)
+	flags := command.Flags()
+	flags.DurationVar(&f.given.SLA, "sla", run.DefaultSLA, "How long the scale-up may take, until its pods are Ready")
+	flags.BoolVar(&f.trafficOnly, "traffic-only", false, "Judge the traffic alone, with no scale-up to wait for")
+	flags.Float64Var(&f.given.MaxRPS, "max-rps", run.DefaultMaxRPS, "Highest `rate` that calibration may choose")
+	flags.BoolVar(&f.given.Recalibrate, "recalibrate", false, "Find the rate anew, though an earlier run stored one")
+	flags.DurationVar(&f.given.SettleTimeout, "settle-timeout", run.DefaultSettleTimeout, "How long to wait for a workload that is still scaling; 0 starts at once")
+	flags.BoolVar(&f.given.KeepGoing, "keep-going", false, "Do not stop when 10% of requests have failed for 10 s")
+}
+
+func (f *validateFlags) addSchedule() {
+	f.command.Flags().StringVar(&f.schedule, "schedule", "", "When to run: five-field `cron`, a descriptor such as @daily, or '@every 6h'")
+	f.command.Flags().StringVar(&f.timeZone, "time-zone", "", "IANA time `zone` of the schedule (default UTC)")
+}
+
+// options resolves the flags that no manifest has a field for, and checks those that need no manifest to be wrong.
+func (f *validateFlags) options() (options run.Validation, err error) {
+	options = run.Validation{MaxRPS: f.given.MaxRPS, Recalibrate: f.given.Recalibrate, SettleTimeout: f.given.SettleTimeout}
+	switch sla := f.given.SLA; {
+	case sla <= 0 || sla > scalevalidation.MaxSLA:
+		return options, fmt.Errorf("--sla must be above 0 and at most %s, not %s", scalevalidation.MaxSLA, sla)
+	case f.trafficOnly && f.command.Flags().Changed("sla"):
+		return options, errors.New("--sla times a scale-up, which --traffic-only leaves out")
+	case !(options.MaxRPS > 0 && options.MaxRPS <= load.MaxRPS):
+		return options, fmt.Errorf("--max-rps must be above 0 and at most %d, not %g", load.MaxRPS, options.MaxRPS)
+	case options.SettleTimeout < 0:
+		return options, fmt.Errorf("--settle-timeout must not be negative, as %s is", options.SettleTimeout)
+	}
+	options.Pods, err = f.pods.resolve()
+	return options, err
+}
+
+// resolve is the validation that the flags describe by themselves.
+func (f *validateFlags) resolve() (validation run.Validation, err error) {
+	if validation, err = f.options(); err != nil {
+		return validation, err
+	}
+	if !f.trafficOnly {
+		validation.SLA = f.given.SLA
+	}
+	validation.Destination = f.destination.resolve()
+	if validation.Disruption, err = f.disruption.resolve(); err != nil {
+		return validation, err
+	}
+	validation.Traffic, err = f.traffic.resolve()
+	validation.KeepGoing = f.given.KeepGoing
+	return validation, err
+}

@@ -1,0 +1,255 @@
+package schedule
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/agentpod"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/kube"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/run"
+)
+
+// Install makes a CronJob that runs the validation on its schedule, or brings ours up to date.
+func Install(ctx context.Context, env run.Env, cluster *kube.Cluster, r Runner) *api.Result {
+	if r.timetable, _ = r.Spec.Timetable(); r.timetable == nil {
+		return r.Refused(ErrNoSchedule)
+	}
+	r.name = runnerName(r.Name, cronJobNameLength)
+	return (&installation{Runner: &r, env: env, cluster: cluster}).do(ctx)
+}
+
+// Detach starts a Job that runs the validation once, and returns when its pod is up.
+func Detach(ctx context.Context, env run.Env, cluster *kube.Cluster, r Runner) *api.Result {
+	r.name = runnerName(r.Name, cronJobNameLength) + "-" + strings.ToLower(rand.Text()[:5])
+	return (&installation{Runner: &r, env: env, cluster: cluster}).do(ctx)
+}
+
+// ErrNoSchedule refuses to repeat what does not say when.
+var ErrNoSchedule = errors.New("the validation has no schedule; set spec.schedule or pass --schedule, such as @daily")
+
+// installation is a Runner on its way into a cluster.
+type installation struct {
+	*Runner
+	env     run.Env
+	cluster *kube.Cluster
+
+	pod corev1.PodTemplateSpec
+	// parts are what the Job or CronJob needs and owns.
+	parts            []kube.Object
+	isNew, suspended bool
+}
+
+func (in *installation) do(ctx context.Context) *api.Result {
+	checked, goOn := in.check(ctx)
+	if !goOn {
+		return checked
+	}
+	if err := in.plan(ctx); err != nil {
+		return in.Refused(err)
+	}
+	if in.env.DryRun {
+		return in.show(checked)
+	}
+	in.env.Console.Say("Context    %s", in.cluster.Context)
+	in.env.Console.Say("Workload   %s", in.Workload())
+	in.env.Console.Say("Load       %s", checked.DryRun.Description)
+	question := "Start this run in the cluster?"
+	if in.timetable != nil {
+		question = fmt.Sprintf("Have the cluster run this on the schedule %s?", in.timetable)
+	}
+	if err := in.env.Console.Confirm(ctx, question); err != nil {
+		return in.Refused(err)
+	}
+	head := in.head(in.pod, in.suspended || in.isNew)
+	if err := in.create(ctx, head); err != nil {
+		if in.isNew && head.GetUID() != "" {
+			_ = clientFor(in.cluster, head).Delete(context.WithoutCancel(ctx), in.name, inBackground()) // The first failure is the one to tell.
+		}
+		return in.Refused(err)
+	}
+	return in.started(ctx, head)
+}
+
+// check makes the run's own checks now, while there is someone to tell. What they find of the
+// workload may have passed by the time of a run, so only what is wrong with the request stops it.
+func (in *installation) check(ctx context.Context) (result *api.Result, goOn bool) {
+	if in.ServiceAccount != "" { // The caller need not have that account's rights.
+		result = in.Describe()
+		return result, result.DryRun != nil
+	}
+	result = in.Run(ctx, run.Env{Console: in.env.Console, DryRun: true}, in.cluster, run.Asked)
+	onlyBusy := len(result.Findings) == 1 && result.Has(run.RunInProgress)
+	if result.Verdict == api.Pass {
+		return result, true
+	}
+	if in.env.DryRun || result.Interrupted || result.Verdict == api.Error && !onlyBusy {
+		return result, false
+	}
+	in.env.Console.Say("Note: a run now would end as %s. %s", result.Verdict, result.Reason)
+	return in.Describe(), true
+}
+
+// plan works out the objects and has the server try them, changing nothing.
+func (in *installation) plan(ctx context.Context) error {
+	v, err := in.Resolve(in.cluster)
+	if err != nil {
+		return err
+	}
+	needed := in.installerRights()
+	required, optional := in.rights(v)
+	if in.ServiceAccount == "" {
+		needed = append(needed, required...)
+	}
+	if lacking := in.cluster.Lacking(ctx, in.Namespace, needed); len(lacking) > 0 {
+		finding := in.cluster.AccessFinding(ctx, in.Namespace, lacking)
+		if in.ServiceAccount == "" {
+			finding.Message += " With --service-account, no Role is made."
+		}
+		return run.Refuse(finding)
+	}
+	if err := in.planParts(ctx, required, optional); err != nil {
+		return err
+	}
+	in.pod = in.Runner.pod()
+	if err := agentpod.Admit(ctx, in.cluster, in.Namespace, &in.pod); err != nil {
+		return err
+	}
+	if err := in.planHead(ctx); err != nil {
+		return err
+	}
+	for _, object := range append([]kube.Object{in.head(in.pod, in.suspended)}, in.parts...) {
+		if object.GetObjectKind().GroupVersionKind().Kind == "RoleBinding" { // The server would look for its Role.
+			_, err = present(ctx, in.cluster, object)
+		} else {
+			err = put(ctx, in.cluster, object, []string{metav1.DryRunAll})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (in *installation) planParts(ctx context.Context, required, optional []kube.Right) error {
+	if in.ServiceAccount == "" {
+		held, lacking := grantable(ctx, in.cluster, in.Namespace, optional)
+		for _, right := range lacking {
+			in.env.Console.Say("Note: you may not %s, so neither may the run, which will say what it left out.", right)
+		}
+		in.parts = in.identity(append(required, held...))
+	}
+	if in.Stored != nil {
+		return nil
+	}
+	secret, err := in.secret()
+	in.parts = append(in.parts, secret)
+	return err
+}
+
+func (in *installation) planHead(ctx context.Context) error {
+	in.suspended = in.timetable != nil && in.Spec.Suspend
+	old, err := present(ctx, in.cluster, in.head(in.pod, false))
+	if in.isNew = old == nil; in.isNew {
+		return err
+	}
+	if theirs := old.GetAnnotations()[targetAnnotation]; theirs != in.Workload().TypeName() && in.Stored == nil {
+		return fmt.Errorf("the schedule %s is installed for %s; remove it first, or give this validation another name", in.Name, theirs)
+	}
+	// A stored object says whether it is suspended. A file cannot know that someone has paused it.
+	if paused, _, _ := unstructured.NestedBool(old.Object, "spec", "suspend"); paused && in.Stored == nil {
+		in.suspended = true
+	}
+	return nil
+}
+
+func (in *installation) show(result *api.Result) *api.Result {
+	generator := result.DryRun.Objects
+	result.DryRun.Objects = nil
+	for _, object := range append([]kube.Object{in.head(in.pod, in.suspended)}, in.parts...) {
+		if secret, ok := object.(*corev1.Secret); ok {
+			secret.Data, secret.StringData = nil, map[string]string{specKey: "(the validation; not shown)"}
+		}
+		text, _ := json.Marshal(object) // API objects always encode.
+		result.DryRun.Objects = append(result.DryRun.Objects, text)
+	}
+	result.DryRun.Objects = slices.Concat(result.DryRun.Objects, generator)
+	return result
+}
+
+// create holds a new Job or CronJob back until it has its parts. It comes first, so that it owns them.
+func (in *installation) create(ctx context.Context, head kube.Object) error {
+	if err := put(context.WithoutCancel(ctx), in.cluster, head, nil); err != nil {
+		return err
+	}
+	for _, part := range in.parts {
+		part.SetOwnerReferences([]metav1.OwnerReference{ownerOf(head)})
+		if err := put(ctx, in.cluster, part, nil); err != nil {
+			return err
+		}
+	}
+	if !in.isNew || in.suspended {
+		return nil
+	}
+	if err := setSuspend(ctx, clientFor(in.cluster, head), in.name, false); err != nil {
+		return err
+	}
+	if job, ok := head.(*batchv1.Job); ok {
+		return in.awaitPod(ctx, job)
+	}
+	return nil
+}
+
+// awaitPod finds an image that cannot be pulled while the laptop is still open.
+func (in *installation) awaitPod(ctx context.Context, job *batchv1.Job) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	pods, err := agentpod.WatchPods(ctx, in.cluster, job)
+	if kube.Refused(err) {
+		return nil // The caller may not look.
+	}
+	if err == nil {
+		_, err = pods.AwaitReady(ctx, 1, func(reason string) { in.env.Console.Say("Waiting for the pod: %s", reason) })
+	}
+	if err != nil {
+		if result, _ := reportOf(in.cluster, job).Result(ctx); result != nil {
+			return nil // It has ended already.
+		}
+	}
+	return err
+}
+
+func (in *installation) started(ctx context.Context, head kube.Object) *api.Result {
+	runner := api.ObjectRef{APIVersion: "batch/v1", Kind: ownerOf(head).Kind, Namespace: in.Namespace, Name: in.name}
+	command := func(words ...string) string {
+		return "kubectl scale-sentry " + shellescape.QuoteCommand(append(words, "-n", in.Namespace))
+	}
+	result := api.NewResult()
+	result.Validation = new(in.Ref())
+	result.Detached = &api.Detached{Runner: runner, Report: command("report", runner.TypeName()), Stop: command("schedule", "remove", runner.TypeName())}
+	var next time.Time
+	switch {
+	case in.timetable == nil:
+		result.Reason = fmt.Sprintf("Job %s runs the validation in the cluster.", in.name)
+		return result
+	case in.suspended:
+		result.Reason = fmt.Sprintf("CronJob %s is suspended. Start it with: %s", in.name, command("schedule", "resume", in.Name))
+	default:
+		next = in.timetable.Next(in.cluster.Clock.Now())
+		result.Reason = fmt.Sprintf("CronJob %s runs the validation on the schedule %s, next at %s.", in.name, in.timetable, next.Format(time.RFC3339))
+	}
+	publishNext(ctx, in.env.Console, in.Manifest, next)
+	return result
+}
