@@ -97,7 +97,9 @@ func (r *reader) readFields(path string, fields map[string]any, s *schema) map[s
 			meant[sibling] = true
 			r.problems.add(fmt.Sprintf("%s%.*s", prefix, mostQuoted, name), "unknown field; %s", advice)
 		case fields[name] != nil:
-			sound[name] = r.read(prefix+name, fields[name], property)
+			if value := r.read(prefix+name, fields[name], property); value != nil {
+				sound[name] = value
+			}
 		}
 	}
 	for _, name := range s.Required {

@@ -55,8 +55,8 @@ func (s Spec) Timetable() (t *Timetable, p Problems) {
 
 func (t *Timetable) parse(p *Problems) {
 	// The parser panics on a time zone with nothing after it.
-	if strings.Contains(t.Cron, "=") {
-		p.add(schedulePath, "%.*q is not a schedule; %s", mostQuoted, t.Cron, scheduleHelp)
+	if t.Cron == "" || strings.Contains(t.Cron, "=") {
+		p.add(schedulePath, "a time zone comes once, before the schedule; for that, %s", scheduleHelp)
 		return
 	}
 	var err error
