@@ -45,8 +45,8 @@ func (a *Analysis) describeTimeline(result *api.Result) *api.Timeline {
 
 	var metric level
 	for _, r := range a.readings() {
-		metric.set(r.seen, 100*r.Ratio)
-		timeline.MetricName = r.Name + ", target " + r.Target
+		metric.set(r.seen, r.Ratio)
+		timeline.MetricName, timeline.MetricTarget = r.Name, r.Target
 	}
 	timeline.Metric = metric.since(from, zero)
 	return timeline

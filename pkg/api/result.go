@@ -42,6 +42,9 @@ func NewResult() *Result {
 	return &Result{FormatVersion: FormatVersion, Findings: []Finding{}}
 }
 
+// Parts are the results that this one sums up, if it is of several runs.
+func (r *Result) Parts() []*Result { return slices.Concat(r.Experiments, r.Results) }
+
 // Judge raises the verdict to v, unless it is already as bad.
 func (r *Result) Judge(v Verdict, reason string) {
 	if v.Worse(r.Verdict) {

@@ -1,6 +1,9 @@
 package api
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // ScaleUp is how the workload grew. Times count from StartedAt.
 type ScaleUp struct {
@@ -51,6 +54,20 @@ type Stage struct {
 	Seconds   float64   `json:"seconds"`
 	// Unfinished means that the point was not reached; the times then run to the end of the run.
 	Unfinished bool `json:"unfinished,omitempty"`
+}
+
+// LongestStages gives each stage once, from the step in which it took longest.
+func LongestStages(steps []Step) (longest []Stage) {
+	for _, step := range steps {
+		for _, stage := range step.Stages {
+			if i := slices.IndexFunc(longest, func(s Stage) bool { return s.Name == stage.Name }); i < 0 {
+				longest = append(longest, stage)
+			} else if stage.Seconds > longest[i].Seconds {
+				longest[i] = stage
+			}
+		}
+	}
+	return longest
 }
 
 // NewPod is a pod that was created during the load.

@@ -10,12 +10,12 @@ type Timeline struct {
 	From, To float64
 	// Loads holds the points of each load in turn, calibration included.
 	Loads [][]TrafficPoint
-	// Metric is the HPA's worst metric in percent of its target, and MetricName says which and what target.
-	Metric         []Sample
-	MetricName     string
-	Desired, Ready []Sample
-	Marks          []Mark
-	Periods        []Period
+	// Metric is the HPA's worst metric as a multiple of its target. The name and target are of its last reading.
+	Metric                   []Sample
+	MetricName, MetricTarget string
+	Desired, Ready           []Sample
+	Marks                    []Mark
+	Periods                  []Period
 }
 
 // TrafficPoint is the requests of a span of time. Rates are per second.

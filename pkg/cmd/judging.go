@@ -27,39 +27,54 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 // judge is the work of a judging command. An error means that it has no result to show.
 type judge func(ctx context.Context, args []string) (*api.Result, error)
 
-// judging gives a command --output and --fail-on, prints the result of run and exits by its verdict.
+// judging gives a command --output and --fail-on, delivers the result of run and exits by its verdict.
+// A command that names no more formats has those of a run.
 func judging(command *cobra.Command, streams genericiooptions.IOStreams, run judge, moreFormats ...report.Format) *cobra.Command {
-	var formats []string
-	for _, format := range append([]report.Format{report.Table, report.JSON, report.YAML}, moreFormats...) {
-		formats = append(formats, string(format))
+	d := delivery{streams: streams}
+	if len(moreFormats) == 0 {
+		moreFormats = []report.Format{report.Wide, report.HTML, report.JUnit, report.Markdown, report.Prometheus}
+		d.metrics.addPush(command)
 	}
-	command.Annotations = map[string]string{formatsAnnotation: strings.Join(formats, ",")}
-	output := newChoice(formats...)
+	for _, format := range append([]report.Format{report.Table, report.JSON, report.YAML}, moreFormats...) {
+		d.allowed = append(d.allowed, string(format))
+	}
+	command.Annotations = map[string]string{formatsAnnotation: strings.Join(d.allowed, ",")}
+	d.add(command)
 	failOn := newChoice("fail", "warn")
-	output.add(command, "output", "o", "Format of the result")
 	failOn.add(command, "fail-on", "", "Mildest verdict that exits 1")
 
 	command.RunE = func(command *cobra.Command, args []string) error {
-		result, err := run(command.Context(), args)
+		ctx := command.Context()
+		if err := d.prepare(inputsOf(command, args)); err != nil {
+			return err
+		}
+		result, err := run(ctx, args)
 		if err != nil {
+			d.writeFiles(refusalOf(err, ctx.Err() != nil)) // Or an earlier run's would pass for this one's.
 			return err
 		}
 		result.FailOnWarn = failOn.value == "warn"
 		code := result.ExitCode()
-		if result.Interrupted && command.Context().Err() != nil {
+		if result.Interrupted && ctx.Err() != nil {
 			code = api.ExitInterrupted
 		}
 		if result.Verdict == api.Error && !printers.IsTerminal(streams.Out) {
 			// Whoever captures the result must still see that there is none.
 			fmt.Fprintln(streams.ErrOut, "error:", report.Plain(result.Reason))
 		}
-		if err := report.Write(streams.Out, report.Format(output.value), result); err != nil {
-			fmt.Fprintln(streams.ErrOut, "error: print the result:", err)
+		if !d.deliver(ctx, result) && code == api.ExitOK {
 			code = api.ExitError
 		}
 		return exitCode(code)
 	}
 	return command
+}
+
+func refusalOf(cause error, interrupted bool) *api.Result {
+	result := api.NewResult()
+	result.Judge(api.Error, cause.Error())
+	result.Interrupted = interrupted
+	return result
 }
 
 // printRefusal gives a program that reads stdout its one document when a judging command did not run.
@@ -68,15 +83,14 @@ func printRefusal(streams genericiooptions.IOStreams, command *cobra.Command, ar
 	lenient := pflag.NewFlagSet("", pflag.ContinueOnError)
 	lenient.ParseErrorsAllowlist.UnknownFlags = true
 	lenient.SetOutput(io.Discard)
-	output := lenient.StringP("output", "o", string(report.Table), "")
+	given := lenient.StringArrayP("output", "o", nil, "")
 	_ = lenient.Parse(args)
 
-	format := strings.ToLower(*output)
-	if format == string(report.Table) || format == "" || !slices.Contains(strings.Split(command.Annotations[formatsAnnotation], ","), format) {
-		return
+	asked := outputs{allowed: strings.Split(command.Annotations[formatsAnnotation], ",")}
+	for _, text := range *given {
+		_ = asked.Set(text) // A bad one may be the cause itself.
 	}
-	result := api.NewResult()
-	result.Judge(api.Error, cause.Error())
-	result.Interrupted = interrupted
-	_ = report.Write(streams.Out, report.Format(format), result) // The cause is on stderr already.
+	if !slices.Contains([]report.Format{"", report.Table, report.Wide}, asked.printed) {
+		_ = report.Write(streams.Out, asked.printed, refusalOf(cause, interrupted)) // The cause is on stderr already.
+	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/kube"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/record"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/store"
 )
 
 func newReport(factory *kube.Factory, streams genericiooptions.IOStreams) *cobra.Command {
@@ -23,8 +24,8 @@ func newReport(factory *kube.Factory, streams genericiooptions.IOStreams) *cobra
 		Example: `  # The result that the run printed, with its exit code
   kubectl scale-sentry report run.jsonl
 
-  # The same as JSON
-  kubectl scale-sentry report run.jsonl -o json
+  # A page to hand on, and test results for a CI server
+  kubectl scale-sentry report run.jsonl -o html=report.html -o junit=junit.xml
 
   # The latest scheduled run of the validation billing, and its recording
   kubectl scale-sentry report cronjob/billing -n shop --record run.jsonl`,
@@ -40,11 +41,12 @@ func newReport(factory *kube.Factory, streams genericiooptions.IOStreams) *cobra
 		if *keep != "" {
 			return nil, errors.New("--record is for job/NAME and cronjob/NAME")
 		}
-		return readRecording(streams.In, args[0])
+		return readFile(streams.In, args[0], judgeRecording)
 	})
 }
 
-func readRecording(stdin io.Reader, path string) (*api.Result, error) {
+// readFile names the file in any error. Its path may be - for standard input.
+func readFile(stdin io.Reader, path string, read func(io.Reader) (*api.Result, error)) (*api.Result, error) {
 	source := stdin
 	if path != "-" {
 		file, err := os.Open(path)
@@ -54,9 +56,26 @@ func readRecording(stdin io.Reader, path string) (*api.Result, error) {
 		defer file.Close()
 		source = file
 	}
-	analysis := analyze.New()
-	if err := record.Read(source, analysis.Add); err != nil {
+	result, err := read(source)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
+	return result, nil
+}
+
+func judgeRecording(source io.Reader) (*api.Result, error) {
+	analysis := analyze.New()
+	if err := record.Read(source, analysis.Add); err != nil {
+		return nil, err
+	}
 	return analysis.Result(), nil
+}
+
+// addTimeline gives a fetched result its charts, if its recording could be kept too.
+func addTimeline(ctx context.Context, result *api.Result, kept store.Report) {
+	if recording, err := kept.Recording(ctx); err == nil {
+		if recorded, err := judgeRecording(recording); err == nil {
+			result.Timeline = recorded.Timeline
+		}
+	}
 }

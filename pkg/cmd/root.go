@@ -59,6 +59,7 @@ func newRoot(streams genericiooptions.IOStreams) *cobra.Command {
 		newValidate(factory, streams),
 		newLoad(streams),
 		newReport(factory, streams),
+		newCompare(streams),
 		newHistory(factory, streams),
 		newSchedule(factory, streams),
 		newManifests(streams),

@@ -107,7 +107,14 @@ Runs never overlap. A stored ScaleValidation whose result is up to date waits fo
 	}
 	format := addOutput(command, "Format of each result")
 	runs := command.Flags().Uint("runs", 0, "Stop after this many runs (default: go on until interrupted)")
+	var counted metricsFlags
+	counted.addPush(command)
+	counted.addServe(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
+		if err := counted.open(); err != nil {
+			return err
+		}
+		defer counted.close()
 		var worst api.Result
 		var ended uint
 		var writeErr error
@@ -116,6 +123,9 @@ Runs never overlap. A stored ScaleValidation whose result is up to date waits fo
 				fmt.Fprintln(streams.Out, "---")
 			}
 			worst.Judge(result.Verdict, result.Reason)
+			if err := counted.count(command.Context(), result); err != nil {
+				in.console.Say("Note: this run is not counted: %v", err)
+			}
 			writeErr = report.Write(streams.Out, format(), result)
 			return writeErr == nil && (ended != *runs || command.Context().Err() != nil)
 		})

@@ -129,8 +129,11 @@ func fetchReport(ctx context.Context, factory *kube.Factory, fetch fetcher, name
 		return nil, err
 	}
 	result, report, err := fetch(ctx, cluster, name)
-	if err != nil || recordTo == "" {
-		return result, err
+	if err != nil {
+		return nil, err
+	}
+	if addTimeline(ctx, result, report); recordTo == "" {
+		return result, nil
 	}
 	recording, err := report.Recording(ctx)
 	if err != nil {

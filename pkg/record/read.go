@@ -8,15 +8,29 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+	"time"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-// MaxLineBytes bounds one event. The largest, a reading of 5,000 pods, is under 1 MiB.
-const MaxLineBytes = 16 << 20
+const (
+	// MaxLineBytes bounds one event. The largest, a reading of 5,000 pods, is under 1 MiB.
+	MaxLineBytes = 16 << 20
+	// maxAt is far beyond the longest load, and near enough for no sum of times to overflow.
+	maxAt = 365 * 24 * time.Hour
+)
 
 var errNotRecording = errors.New("not a recording: its first line must be the run event that --record writes")
+
+// Text reads a file that a shell or an editor may have saved with a byte order mark.
+func Text(r io.Reader) io.Reader { return transform.NewReader(r, unicode.BOMOverride(transform.Nop)) }
+
+// Begins reports whether r begins as a recording of any format does.
+func Begins(r io.Reader) bool {
+	var first line[json.RawMessage]
+	return json.NewDecoder(Text(io.LimitReader(r, MaxLineBytes))).Decode(&first) == nil && first.Kind == (&Run{}).kind()
+}
 
 // Read hands each entry of a recording to each. A last line that was cut short is dropped:
 // the recording then has no End.
@@ -25,7 +39,7 @@ func Read(r io.Reader, each func(Entry) error) error {
 	for _, event := range blanks() {
 		kinds[event.kind()] = reflect.TypeOf(event).Elem()
 	}
-	scanner := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	scanner := bufio.NewScanner(Text(r))
 	scanner.Buffer(make([]byte, 64<<10), MaxLineBytes)
 	lineEnded := true
 	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
@@ -86,6 +100,8 @@ func checkPlace(raw line[json.RawMessage], first bool) error {
 		return errNotRecording
 	case !first && isRun:
 		return errors.New("a second run begins here: a recording holds one")
+	case raw.At < 0 || raw.At > maxAt:
+		return fmt.Errorf("it is damaged: its time is %s", raw.At)
 	default:
 		return nil
 	}

@@ -120,6 +120,7 @@ func (p *page) columns(rows [][]string) {
 }
 
 func (p *page) table(rows [][]string) {
+	p.tables = append(p.tables, rows)
 	aligned := printers.GetNewTabWriter(p.out)
 	for _, row := range rows {
 		for i := range row {

@@ -12,9 +12,9 @@ import (
 )
 
 // writeExperiments ends with the verdict of them all.
-func writeExperiments(w io.Writer, result *api.Result) error {
+func writeExperiments(w io.Writer, result *api.Result, wide bool) error {
 	for _, each := range result.Experiments {
-		if err := writeTerminal(w, each); err != nil {
+		if err := writeTerminal(w, each, wide); err != nil {
 			return err
 		}
 		fmt.Fprintln(w, strings.Repeat("-", pageWidth))
@@ -31,7 +31,7 @@ func (p *page) chaos(result *api.Result) {
 	}
 	if result.Traffic == nil { // The traffic's section has said where.
 		p.blank()
-		p.field("Workload", fmt.Sprintf("%s in context %s", result.Run.Target, result.Run.Context))
+		p.field("Workload", fmt.Sprintf("%s in %s", result.Run.Target, result.Run.Context))
 	}
 	if chaos.Experiment != "" {
 		p.field("Manifest", chaos.Experiment)

@@ -56,13 +56,13 @@ func (p *page) detached(detached *api.Detached) {
 }
 
 // writeSeveral prints each validation's result under its name, and the verdict on them all last.
-func writeSeveral(w io.Writer, all *api.Result) error {
+func writeSeveral(w io.Writer, all *api.Result, wide bool) error {
 	for _, result := range all.Results {
 		fmt.Fprintln(w, "==", Plain(result.Validation.String()))
-		if err := writeTerminal(w, result); err != nil {
+		if err := writeTerminal(w, result, wide); err != nil {
 			return err
 		}
 		fmt.Fprintln(w)
 	}
-	return writeTerminal(w, &api.Result{Verdict: all.Verdict, Reason: all.Reason})
+	return writeTerminal(w, &api.Result{Verdict: all.Verdict, Reason: all.Reason}, wide)
 }

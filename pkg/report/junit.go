@@ -51,7 +51,7 @@ type junitProblem struct {
 // writeJUnit has a failure or an error exactly when the command's exit code is not 0.
 func writeJUnit(w io.Writer, result *api.Result) error {
 	// Each section of the result brings its own cases.
-	suite := junitSuite{Cases: slices.Concat([]junitCase{verdictCase(result)}, auditCases(result))}
+	suite := junitSuite{Cases: slices.Concat([]junitCase{verdictCase(result)}, auditCases(result), runCases(digestOf(result)), comparisonCases(result.Comparison))}
 	suite.Name, suite.Tests = toolName, len(suite.Cases)
 	for _, c := range suite.Cases {
 		switch {

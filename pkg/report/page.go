@@ -10,7 +10,7 @@ import (
 	"k8s.io/cli-runtime/pkg/printers"
 )
 
-const pageWidth = 80
+const pageWidth, fieldWidth = 80, 10
 
 type style string
 
@@ -25,6 +25,11 @@ const (
 type page struct {
 	out    *bufio.Writer
 	colour bool
+	// brief leaves out what would not fit one screen.
+	brief bool
+	// facts and tables keep what was printed, for the formats that lay it out themselves.
+	facts  []fact
+	tables [][][]string
 }
 
 func newPage(w io.Writer) *page {
@@ -64,17 +69,6 @@ func (p *page) hanging(prefix string, indent int, text string) {
 	for line := range strings.SplitSeq(wordwrap.WrapString(Plain(text), uint(pageWidth-indent)), "\n") {
 		p.line(prefix + line)
 		prefix = strings.Repeat(" ", indent)
-	}
-}
-
-// fix is never wrapped: it has to survive being pasted.
-func (p *page) fix(text string) {
-	if text == "" {
-		return
-	}
-	p.line("  Fix:")
-	for line := range strings.SplitSeq(strings.TrimRight(text, "\n"), "\n") {
-		p.line("    " + Plain(line))
 	}
 }
 

@@ -58,6 +58,9 @@ func (p *Progress) Show(status *api.Status) {
 	case p.width != nil:
 		// A line that wrapped could not be redrawn.
 		line := []rune(statusLine(status))
+		if len(line) >= p.width() {
+			line = []rune(strings.ReplaceAll(string(line), "  ", " "))
+		}
 		fmt.Fprint(p.out, "\r"+string(line[:min(len(line), p.width()-1)])+"\x1b[K")
 		p.drawn = true
 	case p.isNews(status):
@@ -82,14 +85,22 @@ func (p *Progress) erase() {
 
 func statusLine(status *api.Status) string {
 	head := fmt.Sprintf("%s %s", status.Phase, status.Elapsed.Truncate(time.Second))
-	if status.Of > 0 {
-		head += " of " + status.Of.String()
+	switch {
+	case status.Of > 0:
+		head += fmt.Sprintf(" (%s left)", max(0, status.Of-status.Elapsed.Truncate(time.Second)).Round(time.Second))
+	case status.SLALeft > 0:
+		head += fmt.Sprintf(" (SLA in %s)", status.SLALeft.Round(time.Second))
+	case status.SLALeft < 0:
+		head += " (past the SLA)"
 	}
 	if status.Blind {
 		return Plain(head + "  the cluster is out of reach; trying again")
 	}
-	parts := []string{head, fmt.Sprintf("%.0f/s", status.RPS), "p99 " + latency(float64(status.P99)/float64(time.Millisecond)), fmt.Sprintf("%d failed", status.Failed)}
-	if status.NoLoad {
+	parts := []string{head, fmt.Sprintf("%.0f/s", status.RPS)}
+	if status.P99 > 0 { // The warm-up has none.
+		parts = append(parts, "p99 "+latency(float64(status.P99)/float64(time.Millisecond)))
+	}
+	if parts = append(parts, fmt.Sprintf("%d failed", status.Failed)); status.NoLoad {
 		parts = parts[:1]
 	}
 	if status.Metric != "" {

@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/metrics"
 )
 
 // Format is a value of --output.
@@ -21,11 +22,26 @@ const (
 	YAML  Format = "yaml"
 )
 
+// The formats of a run that have no file of their own.
+const (
+	// Wide is Table with nothing left out to fit a screen.
+	Wide       Format = "wide"
+	Prometheus Format = "prometheus"
+)
+
 // Write prints the result.
 func Write(w io.Writer, format Format, result *api.Result) error {
 	switch format {
-	case Table:
-		return writeTerminal(w, result)
+	case Table, Wide:
+		return writeTerminal(w, result, format == Wide)
+	case HTML:
+		return writeHTML(w, result)
+	case Markdown:
+		return writeMarkdown(w, result)
+	case Prometheus:
+		set := metrics.NewSet()
+		set.Add(result)
+		return set.Write(w)
 	case JUnit:
 		return writeJUnit(w, result)
 	case SARIF:

@@ -7,12 +7,16 @@ import (
 	"time"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load"
 )
 
-// mostStepsShown keeps the timeline on one screen. The JSON has every step.
+// mostStepsShown keeps the timeline short. The JSON has every step.
 const mostStepsShown = 3
 
-func (p *page) field(name, text string) { p.wrapped(fmt.Sprintf("%-10s", name), text) }
+func (p *page) field(name, text string) {
+	p.facts = append(p.facts, fact{name, text})
+	p.wrapped(fmt.Sprintf("%-*s ", fieldWidth-1, name), text)
+}
 
 // run prints what was run where, and what was measured.
 func (p *page) run(result *api.Result) {
@@ -22,10 +26,10 @@ func (p *page) run(result *api.Result) {
 	}
 	p.blank()
 	if run.Target != nil {
-		p.field("Workload", fmt.Sprintf("%s in context %s", run.Target, run.Context))
+		p.field("Workload", fmt.Sprintf("%s in %s", run.Target, run.Context))
 	}
 	if load := run.Load; load != nil {
-		p.field("Load", fmt.Sprintf("%s over %s, %s for %.0f s", run.URL, run.Protocol, describeRate(load), load.Seconds))
+		p.field("Load", fmt.Sprintf("%s for %s to %s", describeRate(load), time.Duration(math.Round(load.Seconds))*time.Second, describeRoute(run)))
 	}
 	p.traffic(result.Traffic)
 	p.disruption(result.Disruption)
@@ -40,8 +44,15 @@ func (p *page) disruption(d *api.Disruption) {
 	case d.ExitedSeconds == nil:
 		p.field("Deletion", fmt.Sprintf("%s at %.1f s, not seen to exit; %d requests failed", d.Pod, d.AtSeconds, d.Failed))
 	default:
-		p.field("Deletion", fmt.Sprintf("%s at %.1f s, exited %.1f s later; %d requests failed", d.Pod, d.AtSeconds, *d.ExitedSeconds, d.Failed))
+		p.field("Deletion", fmt.Sprintf("%s at %.1f s, exited in %.1f s; %d failed", d.Pod, d.AtSeconds, *d.ExitedSeconds, d.Failed))
 	}
+}
+
+func describeRoute(run *api.Run) string {
+	if run.Protocol == string(load.HTTP1) {
+		return run.URL
+	}
+	return run.URL + " over " + run.Protocol
 }
 
 func describeRate(load *api.Load) string {
@@ -73,7 +84,11 @@ func (p *page) scaleUp(scaleUp *api.ScaleUp) {
 		p.field("Scale-up", fmt.Sprintf("%s, Ready in %.1f s, which is %.0f%% of the SLA of %s", counts, *scaleUp.Seconds, *scaleUp.Seconds/scaleUp.SLASeconds*100, sla))
 	}
 	// Without a decision time the steps are another writer's, or were seen late.
-	if scaleUp.DecisionSeconds != nil {
+	switch {
+	case scaleUp.DecisionSeconds == nil:
+	case p.brief:
+		p.slowStages(scaleUp.Steps)
+	default:
 		p.timeline(scaleUp.Steps)
 	}
 }

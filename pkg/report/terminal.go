@@ -7,22 +7,34 @@ import (
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
 )
 
-func writeTerminal(w io.Writer, result *api.Result) error {
+// writeTerminal fits the result of a run to one screen, unless it is to be wide.
+func writeTerminal(w io.Writer, result *api.Result, wide bool) error {
 	if len(result.Experiments) > 0 {
-		return writeExperiments(w, result)
+		return writeExperiments(w, result, wide)
 	}
 	if len(result.Results) > 0 {
-		return writeSeveral(w, result)
+		return writeSeveral(w, result, wide)
 	}
 	page := newPage(w)
+	if result.Timeline != nil && !wide {
+		page.screen(result)
+		return page.flush()
+	}
 	page.verdict(result)
-	page.run(result)
-	page.chaos(result)
-	page.audit(result.Audit)
+	page.sections(result)
+	page.sparklines(result.Timeline, allCurves)
 	page.findings(result.Findings)
 	page.dryRun(result.DryRun)
 	page.detached(result.Detached)
 	return page.flush()
+}
+
+// sections are also what the page and Markdown say of a result: its fields and its tables.
+func (p *page) sections(result *api.Result) {
+	p.run(result)
+	p.chaos(result)
+	p.audit(result.Audit)
+	p.comparison(result.Comparison)
 }
 
 func (p *page) findings(findings []api.Finding) {
@@ -45,6 +57,9 @@ func (p *page) verdict(result *api.Result) {
 	}
 	label := Plain(string(result.Verdict)) + ": "
 	p.hanging(p.paint(verdictColour(result.Verdict), label), len(label), result.Reason)
+	if text := caveat(result); text != "" {
+		p.wrapped("", text)
+	}
 }
 
 func verdictColour(verdict api.Verdict) style {

@@ -31,7 +31,8 @@ func (p *page) traffic(traffic *api.Traffic) {
 		}
 		p.field("Latency", text)
 	}
-	if traffic.LatenessMs != nil {
+	// On one screen, lateness is worth its row only where it is a real part of the latency.
+	if traffic.LatenessMs != nil && (!p.brief || traffic.LatencyMs != nil && traffic.LatenessMs.P99 > traffic.LatencyMs.P99/4) {
 		p.field("Lateness", spread(traffic.LatenessMs)+" (in the generator)")
 	}
 }

@@ -1,0 +1,50 @@
+package compare
+
+import (
+	"math"
+
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
+)
+
+func (s *sheet) traffic(a, b *api.Traffic) {
+	// During a fault, or past a knee, these figures say how long the run went on there and little else.
+	telling := s.a.Chaos == nil && (s.a.Plan == nil || s.a.Plan.Knee == nil)
+	first := len(s.measures)
+
+	if a.ClosedLoop {
+		s.atLeast("rate", a.RPS, b.RPS)
+	} else {
+		s.show("rate", api.PerSecond, &a.RPS, &b.RPS)
+	}
+	if a.Sent > 0 && b.Sent > 0 {
+		s.failures(a, b)
+	}
+	if a.LatencyRangeMs != nil && b.LatencyRangeMs != nil && a.LatencyMs != nil && b.LatencyMs != nil {
+		s.latency("p50", a, b, func(ms api.Percentiles) float64 { return ms.P50 })
+		s.latency("p90", a, b, func(ms api.Percentiles) float64 { return ms.P90 })
+		s.latency("p99", a, b, func(ms api.Percentiles) float64 { return ms.P99 })
+	}
+	for i := first; i < len(s.measures) && !telling; i++ {
+		s.measures[i].Limit, s.measures[i].Regressed = nil, false
+	}
+}
+
+// failures is the test of two proportions, with their variance pooled.
+func (s *sheet) failures(a, b *api.Traffic) {
+	shareA, shareB := float64(a.Failed)/float64(a.Sent), float64(b.Failed)/float64(b.Sent)
+	samplesA, samplesB := api.IndependentSamples(a.Sent, s.a.Run.Load.Seconds), api.IndependentSamples(b.Sent, s.b.Run.Load.Seconds)
+	pooled := (shareA*samplesA + shareB*samplesB) / (samplesA + samplesB)
+	chance := api.StandardErrors * math.Sqrt(pooled*(1-pooled)*(1/samplesA+1/samplesB))
+	limit := shareA + max(chance, shareA*s.tolerance, failedSlack)
+	s.judge("failed requests", api.Percent, new(100*shareA), new(100*shareB), 100*limit, shareB > limit)
+}
+
+// latency holds the least that B's percentile could be, less its generator's lateness, against the most that A's could.
+func (s *sheet) latency(name string, a, b *api.Traffic, pick func(api.Percentiles) float64) {
+	inB := pick(*b.LatencyMs)
+	limit := pick(a.LatencyRangeMs.High)*(1+s.tolerance) + latencySlackMs + inB - pick(b.LatencyRangeMs.Low)
+	if b.LatenessMs != nil {
+		limit += pick(*b.LatenessMs)
+	}
+	s.judge(name+" latency", api.Milliseconds, new(pick(*a.LatencyMs)), &inB, limit, inB > limit)
+}

@@ -1,0 +1,130 @@
+package report
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mitchellh/go-wordwrap"
+
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
+)
+
+// screenRows leaves a terminal of 24 rows one for the prompt.
+const screenRows = 23
+
+// layout is how much of a result is shown.
+type layout struct {
+	// curves is the number of sparklines.
+	curves int
+	// The findings from first up to end are whole, and the others only named.
+	first, end int
+}
+
+// screen is the result of a run in one screen. The findings that explain a verdict are always whole;
+// the timeline and then the other findings get the rows that are left.
+func (p *page) screen(result *api.Result) {
+	shown := explaining(result)
+	for shown.curves = allCurves; shown.curves > 0 && !shown.fits(result); {
+		shown.curves--
+	}
+	for ; shown.end < len(result.Findings) && narrow(result.Findings[shown.end].Fix); shown.end++ {
+		if more := (layout{shown.curves, shown.first, shown.end + 1}); !more.fits(result) {
+			break
+		}
+	}
+	shown.draw(p, result)
+}
+
+// explaining picks the findings that a verdict rests on: a fault and its cause, or one warning.
+func explaining(result *api.Result) layout {
+	switch findings := result.Findings; {
+	case result.Verdict == api.Pass || len(findings) == 0:
+		return layout{}
+	case len(findings) == 1 || findings[1].Severity != api.Critical:
+		return layout{end: 1}
+	case strings.HasPrefix(findings[0].Message, result.Reason) && findings[0].Fix == "": // The verdict has said it.
+		return layout{first: 1, end: 2}
+	default:
+		return layout{end: 2}
+	}
+}
+
+func (l layout) draw(p *page, result *api.Result) {
+	p.brief = true
+	p.verdict(result)
+	p.sections(result)
+	p.sparklines(result.Timeline, l.curves)
+	p.findings(result.Findings[l.first:l.end])
+	p.briefly(slices.Concat(result.Findings[:l.first], result.Findings[l.end:]))
+}
+
+func (l layout) fits(result *api.Result) bool {
+	var text bytes.Buffer
+	trial := newPage(&text)
+	l.draw(trial, result)
+	_ = trial.flush() // A buffer does not fail.
+	return rowsOf(text.String()) <= screenRows
+}
+
+func rowsOf(text string) (rows int) {
+	for line := range strings.Lines(text) {
+		rows += 1 + max(0, len([]rune(line))-2)/pageWidth
+	}
+	return rows
+}
+
+func narrow(fix string) bool {
+	return !slices.ContainsFunc(fixLines(fix), func(line string) bool { return len(line) > pageWidth-len(fixIndent) })
+}
+
+func (p *page) sparklines(timeline *api.Timeline, curves int) {
+	if timeline == nil || curves == 0 {
+		return
+	}
+	p.blank()
+	for _, line := range sparklines(timeline, curves) {
+		p.line(line)
+	}
+}
+
+// briefly names findings in two lines at most.
+func (p *page) briefly(findings []api.Finding) {
+	if len(findings) == 0 {
+		return
+	}
+	var names []string
+	for _, finding := range findings {
+		if name := fmt.Sprintf("%s (%s)", finding.Code, finding.Severity); !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	text := func(shown int) string {
+		more := ""
+		if shown < len(names) {
+			more = fmt.Sprintf(" and %d more", len(names)-shown)
+		}
+		return strings.Join(names[:shown], ", ") + more + ". For all in full: -o wide"
+	}
+	shown := len(names)
+	for shown > 1 && strings.Count(wordwrap.WrapString(text(shown), pageWidth-fieldWidth), "\n") > 1 {
+		shown--
+	}
+	p.blank()
+	p.field("Also", text(shown))
+}
+
+// slowStages says in a line where a scale-up's time went.
+func (p *page) slowStages(steps []api.Step) {
+	const worthNaming = 0.5
+	var parts []string
+	for _, longest := range api.LongestStages(steps) {
+		if longest.Seconds >= worthNaming || longest.Unfinished {
+			parts = append(parts, stageLabel(longest.Name)+" "+stageTime(longest))
+		}
+	}
+	if len(parts) > 0 {
+		p.field("Stages", strings.Join(parts, ", "))
+	}
+}
