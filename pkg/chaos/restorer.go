@@ -200,4 +200,4 @@ func (r *Restorer) AwaitRemoved(ctx context.Context) {
 }
 
 // selector leaves out the generator, which has the same run's label.
-func (r *Restorer) selector() string { return restorerLabel + "=" + r.order.Claim.Run }
+func (r *Restorer) selector() string { return RestorerLabel + "=" + r.order.Claim.Run }

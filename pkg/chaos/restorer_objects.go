@@ -26,8 +26,8 @@ import (
 )
 
 const (
-	// restorerLabel holds the run's id on the restorer's pod and rights.
-	restorerLabel = kube.Prefix + "restorer"
+	// RestorerLabel holds the run's id on the restorer's pod and rights.
+	RestorerLabel = kube.Prefix + "restorer"
 	// startDeadline is the Job's deadline until it has armed, so that one whose plugin died early is soon gone.
 	startDeadline = 100 * time.Second
 	// lingering is how long the finished Job stays.
@@ -80,7 +80,7 @@ func (o RestorerOrder) name() string { return "scale-sentry-restorer-" + o.Claim
 
 func (o RestorerOrder) labels() map[string]string {
 	labels := agentpod.Labels(o.Claim.Run)
-	labels[restorerLabel] = o.Claim.Run
+	labels[RestorerLabel] = o.Claim.Run
 	return labels
 }
 

@@ -11,7 +11,7 @@ const crdExample = `  # Keep validations and their results in the cluster
   kubectl scale-sentry manifests crd | kubectl apply -f -`
 
 func newManifests(streams genericiooptions.IOStreams) *cobra.Command {
-	return group(&cobra.Command{Use: "manifests", Short: "Print objects that a cluster may be given", Example: crdExample}, newManifestsCRD(streams))
+	return group(&cobra.Command{Use: "manifests", Short: "Print objects that a cluster may be given", Example: crdExample}, newManifestsCRD(streams), newManifestsRBAC(streams))
 }
 
 func newManifestsCRD(streams genericiooptions.IOStreams) *cobra.Command {

@@ -65,6 +65,7 @@ func newRoot(streams genericiooptions.IOStreams) *cobra.Command {
 		newManifests(streams),
 		newAudit(factory, streams),
 		newChaos(factory, streams),
+		newCleanup(factory, streams),
 		newVersion(streams),
 	)
 	addCompletions(root, factory)

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -48,10 +47,8 @@ func finishedAt(job *batchv1.Job) (time.Time, error) {
 	if job.Labels[kube.ManagedByLabel] != kube.ManagedBy {
 		return time.Time{}, fmt.Errorf("the generator's Job needs the name %s, which a Job that is not ours has", job.Name)
 	}
-	for _, condition := range job.Status.Conditions {
-		if (condition.Type == batchv1.JobComplete || condition.Type == batchv1.JobFailed) && condition.Status == corev1.ConditionTrue {
-			return condition.LastTransitionTime.Time, nil
-		}
+	if at, finished := kube.JobFinished(job); finished {
+		return at, nil
 	}
 	return time.Time{}, &BusyError{job}
 }

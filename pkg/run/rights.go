@@ -42,16 +42,13 @@ func (v Validation) Rights() []kube.Right {
 // OptionalRights lists what the validation uses in the workload's namespace where it may.
 // Without one, it reports a check as not made or a result as not stored.
 func (v Validation) OptionalRights() []kube.Right {
-	rights := []kube.Right{
-		{Group: v.Target.Resource.Group, Resource: v.Target.Resource.Resource, Verbs: []string{"patch"}, Name: v.Target.Name},
+	rights := append(store.Rights(v.Target), []kube.Right{
 		{Group: "apps", Resource: "replicasets", Verbs: []string{"get"}},
 		{Group: "discovery.k8s.io", Resource: "endpointslices", Verbs: []string{"list", "watch"}},
 		{Group: "metrics.k8s.io", Resource: "pods", Verbs: []string{"list"}},
-		{Resource: "events", Verbs: []string{"list", "watch", "create"}},
+		{Resource: "events", Verbs: []string{"list", "watch"}},
 		{Resource: "limitranges", Verbs: []string{"list"}},
-		{Resource: "configmaps", Verbs: []string{"create"}},
-		{Resource: "configmaps", Verbs: []string{"get", "update"}, Name: store.HistoryName(v.Target.ObjectRef)},
-	}
+	}...)
 	switch v.NetworkPath {
 	case api.Ingress:
 		rights = append(rights, kube.Right{Group: "networking.k8s.io", Resource: "ingresses", Verbs: []string{"list"}})
@@ -62,4 +59,19 @@ func (v Validation) OptionalRights() []kube.Right {
 			kube.Right{Group: edge.GatewayGroup, Resource: "gateways", Verbs: []string{"get"}})
 	}
 	return rights
+}
+
+// OptionalRights lists what a fault uses in the workload's namespace where it may.
+func (c Chaos) OptionalRights() []kube.Right {
+	return append(store.Rights(c.Target), []kube.Right{
+		{Group: "apps", Resource: "replicasets", Verbs: []string{"get", "list", "patch"}},
+		{Group: "apps", Resource: "deployments", Verbs: []string{"list"}},
+		{Group: "apps", Resource: "statefulsets", Verbs: []string{"list"}},
+		{Group: "autoscaling", Resource: "horizontalpodautoscalers", Verbs: []string{"list"}},
+		{Resource: "events", Verbs: []string{"list", "watch"}},
+		{Resource: "limitranges", Verbs: []string{"list"}},
+		{Resource: "services", Verbs: []string{"list"}},
+		{Resource: "serviceaccounts", Verbs: []string{"get"}},
+		{Resource: "pods/log", Verbs: []string{"get"}},
+	}...)
 }

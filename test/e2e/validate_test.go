@@ -22,16 +22,15 @@ import (
 // scalingRate takes the default app to about three times its target.
 const scalingRate = "--rps=25"
 
-// validateRole is the Role that docs/permissions.md gives.
-func validateRole(t *testing.T) string {
+// roleFor returns the rules that `manifests rbac` prints for a command.
+func roleFor(t *testing.T, args ...string) string {
 	t.Helper()
-	page, err := os.ReadFile(repoRoot + "/docs/permissions.md")
-	require.NoError(t, err)
-	_, rules, _ := strings.Cut(string(page), "\nrules:\n")
-	rules, _, found := strings.Cut(rules, "```")
+	_, rules, found := strings.Cut(startPlugin(t, append([]string{"manifests", "rbac"}, args...)...).wait().stdout, "\nrules:\n")
 	require.True(t, found)
 	return rules
 }
+
+func validateRole(t *testing.T) string { return roleFor(t, "validate") }
 
 func (n *namespace) validate(args ...string) *process {
 	n.t.Helper()
