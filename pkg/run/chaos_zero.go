@@ -119,6 +119,12 @@ func (c *chaosRun) inject(ctx context.Context) (expires time.Time, err error) {
 	if err := cmp.Or(c.checkVacant(), allAtOnce(c.checkHealth(), c.checkVolumes(), c.checkBlastRadius())); err != nil {
 		return expires, err
 	}
+	// One that was killed outright could not disarm.
+	if c.restorer != nil {
+		if lost := c.restorer.Lost(ctx); lost != "" {
+			return expires, c.explainRestorer(fmt.Errorf("%w: its pod %s", agentpod.ErrNotStarted, lost))
+		}
+	}
 	c.Add(&record.Injecting{})
 	c.subject.Replicas, expires, err = restore.Inject(ctx, c.client(), c.claim(), c.TTL)
 	switch {
