@@ -68,7 +68,9 @@ func (f *chaosFlags) resolve() (spec run.Chaos, err error) {
 	case f.disableEviction:
 		spec.Kill.Method = api.Delete
 	}
-	spec.Pods, err = f.pods.resolve()
+	if spec.Fault != api.PodKill { // It starts no pod, and so has none of those flags.
+		spec.Pods, err = f.pods.resolve()
+	}
 	return spec, err
 }
 

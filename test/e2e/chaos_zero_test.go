@@ -28,11 +28,7 @@ func TestChaosEndsNormallyAndLeavesOnlyResults(t *testing.T) {
 	n.idle(2, "web")
 	recording := filepath.Join(t.TempDir(), "run.jsonl")
 
-	plugin := n.scaleZero("deploy/web", "8s", "--record", recording)
-	plugin.await(atZero)
-	assert.Regexp(t, `deployment/web +Injected +0 +2 +\w{8} +in \ds`, n.run("chaos", "status").stdout)
-	assert.JSONEq(t, `[{"apiGroups": ["apps"], "resources": ["deployments"], "resourceNames": ["web"], "verbs": ["get", "patch"]}]`, n.get("roles", "{.items[0].rules}"))
-	outcome := plugin.wait()
+	outcome := n.scaleZero("deploy/web", "8s", "--record", recording).wait()
 	chaos := outcome.result(0, api.Pass).Chaos
 	assert.Equal(t, api.ByPlugin, chaos.RestoredBy)
 	assert.EqualValues(t, 2, chaos.OriginalReplicas)
@@ -107,6 +103,8 @@ func TestChaosLetsOneOfTwoRunsWinAndFreesTheTargetAtOnce(t *testing.T) {
 	}
 	requireFinding(t, runs[0].wait().result(2, api.Error), run.ChaosInProgress)
 	runs[1].await(atZero)
+	assert.Regexp(t, `deployment/web +Injected +0 +2 +\w{8} +in \d+m`, n.run("chaos", "status").stdout)
+	assert.JSONEq(t, `[{"apiGroups": ["apps"], "resources": ["deployments"], "resourceNames": ["web"], "verbs": ["get", "patch"]}]`, n.get("roles", "{.items[0].rules}"))
 	requireFinding(t, n.scaleZero("deploy/web", "10m").wait().result(2, api.Error), run.ChaosInProgress)
 
 	assert.Contains(t, n.run("chaos", "revert", "deploy/web").stdout, "restored to 2 replicas")
