@@ -8,6 +8,8 @@ import (
 	"os/signal"
 	"syscall"
 
+	_ "golang.org/x/crypto/x509roots/fallback" // Neither busybox nor our image has public CAs.
+
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/agent"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/restore"
 )

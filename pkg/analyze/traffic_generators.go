@@ -24,7 +24,7 @@ func (a *Analysis) judgeGenerators(result *api.Result) (sound bool) {
 	sound = true
 	if lost := a.lostGenerator(); lost != nil {
 		sound = false
-		a.conclude(result, api.Inconclusive, "A generator was lost in mid-run.", api.Finding{
+		a.conclude(result, api.Inconclusive, GeneratorLost, api.Finding{
 			Code:    GeneratorLimited,
 			Message: fmt.Sprintf("Generator %s %s. Its last report came %s into the load.", lost.name, lost.fate(), spoken(a.loadLength())),
 		})
@@ -137,3 +137,6 @@ func (a *Analysis) easierRate() float64 {
 
 // generatorShare is what one generator pod counts for in a quota.
 func (a *Analysis) generatorShare(resource string) float64 { return amountOf(a.fleet.Each, resource) }
+
+// GeneratorLost is the reason of a result whose generator went away under load.
+const GeneratorLost = "A generator was lost in mid-run."

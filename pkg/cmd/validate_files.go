@@ -61,9 +61,9 @@ func (in *validationInput) fromFiles() bool {
 	return len(in.sources.Paths) > 0 || in.sources.Kustomization != ""
 }
 
-// rereadable is false for standard input and pipes.
+// rereadable is false for standard input and pipes, and for a kustomization, whose build may fetch from afar.
 func (in *validationInput) rereadable() bool {
-	return !slices.ContainsFunc(in.sources.Paths, func(path string) bool {
+	return in.sources.Kustomization == "" && !slices.ContainsFunc(in.sources.Paths, func(path string) bool {
 		info, err := os.Stat(path)
 		return path == "-" || err == nil && !info.IsDir() && !info.Mode().IsRegular()
 	})

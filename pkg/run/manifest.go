@@ -123,6 +123,9 @@ func (m Manifest) Check() *api.Result {
 
 // Refused is the result of a run that could not begin.
 func (m Manifest) Refused(cause error) *api.Result {
+	if errors.Is(cause, context.Canceled) {
+		cause = errors.New("interrupted")
+	}
 	result, refused := api.NewResult(), refuse(api.Error, cause.Error())
 	errors.As(cause, &refused)
 	result.Judge(refused.Verdict, refused.Reason)

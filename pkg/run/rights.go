@@ -3,6 +3,7 @@ package run
 import (
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/edge"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/inventory"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/kube"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/store"
 )
@@ -47,8 +48,8 @@ func (v Validation) OptionalRights() []kube.Right {
 		{Group: "discovery.k8s.io", Resource: "endpointslices", Verbs: []string{"list", "watch"}},
 		{Group: "metrics.k8s.io", Resource: "pods", Verbs: []string{"list"}},
 		{Resource: "events", Verbs: []string{"list", "watch"}},
-		{Resource: "limitranges", Verbs: []string{"list"}},
 	}...)
+	rights = append(rights, inventory.WorkloadRights()...)
 	switch v.NetworkPath {
 	case api.Ingress:
 		rights = append(rights, kube.Right{Group: "networking.k8s.io", Resource: "ingresses", Verbs: []string{"list"}})

@@ -180,6 +180,9 @@ func (e ending) notices() (notices []store.Notice) {
 	if e.Disruption != nil {
 		notices = append(notices, disruptionNotice(e.Result))
 	}
+	if e.Reason == analyze.GeneratorLost {
+		notices = append(notices, store.Notice{Kind: corev1.EventTypeWarning, Reason: "LoadgenJobVanished", Message: e.Reason})
+	}
 	if _, reason := e.reasons(); reason != "" {
 		return append(notices, store.Notice{Kind: corev1.EventTypeWarning, Reason: reason, Message: e.Reason})
 	}

@@ -14,6 +14,7 @@ func TestTheNextRunFollowsTheZone(t *testing.T) {
 	for _, c := range []struct{ schedule, zone, want string }{
 		{"30 4 * * *", "", "2027-03-28T04:30:00Z"},
 		{"30 4 * * *", "Europe/Berlin", "2027-03-28T02:30:00Z"},
+		{"30 2 * * *", "Europe/Berlin", "2027-03-29T00:30:00Z"},
 		{" CRON_TZ=Asia/Tokyo  0 9\t* * MON ", "", "2027-03-29T00:00:00Z"},
 		{"@Daily", "America/New_York", "2027-03-28T04:00:00Z"},
 		{"@every 90m", "", "2027-03-27T13:30:00Z"},
