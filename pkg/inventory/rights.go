@@ -1,20 +1,20 @@
 package inventory
 
-import "github.com/scale-sentry/kubectl-scale-sentry/pkg/kube"
+import (
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
-// WorkloadRights lists what ForWorkload reads in the workload's namespace, custom kinds apart.
-func WorkloadRights() (rights []kube.Right) {
-	for _, each := range [][]string{
-		{"", "pods", "services", "replicationcontrollers", "resourcequotas", "limitranges"},
-		{"apps", "deployments", "statefulsets", "daemonsets", "replicasets"},
-		{"batch", "jobs", "cronjobs"},
-		{"autoscaling", "horizontalpodautoscalers"},
-		{"policy", "poddisruptionbudgets"},
-		{"keda.sh", "scaledobjects"},
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/kube"
+)
+
+// Rights lists what every check of a namespace takes, with a custom kind of workload beside the built-in ones.
+func Rights(workloads schema.GroupResource) (rights []kube.Right) {
+	for _, name := range []string{
+		workloads.String(), "deployments.apps", "statefulsets.apps", "daemonsets.apps", "replicasets.apps", "replicationcontrollers",
+		"jobs.batch", "cronjobs.batch", "horizontalpodautoscalers.autoscaling", "scaledobjects.keda.sh", "poddisruptionbudgets.policy",
+		"resourcequotas", "limitranges", "services", "pods",
 	} {
-		for _, resource := range each[1:] {
-			rights = append(rights, kube.Right{Group: each[0], Resource: resource, Verbs: []string{"list"}})
-		}
+		resource := schema.ParseGroupResource(name)
+		rights = append(rights, kube.Right{Group: resource.Group, Resource: resource.Resource, Verbs: []string{"list"}})
 	}
 	return rights
 }

@@ -49,7 +49,7 @@ func (v Validation) OptionalRights() []kube.Right {
 		{Group: "metrics.k8s.io", Resource: "pods", Verbs: []string{"list"}},
 		{Resource: "events", Verbs: []string{"list", "watch"}},
 	}...)
-	rights = append(rights, inventory.WorkloadRights()...)
+	rights = append(rights, inventory.Rights(v.Target.Resource.GroupResource())...)
 	switch v.NetworkPath {
 	case api.Ingress:
 		rights = append(rights, kube.Right{Group: "networking.k8s.io", Resource: "ingresses", Verbs: []string{"list"}})
