@@ -144,10 +144,7 @@ func (s *segment) add(previous, interval load.Interval) error {
 		s.limits[limit.Cause] += limit.Count
 	}
 	s.recent = interval.Latency
-	if err := s.series.add(previous, interval); err != nil {
-		return err
-	}
-	if err := interval.Latency.AddTo(s.latency); err != nil {
+	if err := s.series.add(previous, interval, s.latency); err != nil {
 		return err
 	}
 	return interval.Lateness.AddTo(s.lateness)

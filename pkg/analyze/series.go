@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	hdrhistogram "github.com/HdrHistogram/hdrhistogram-go"
+
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load"
 )
@@ -12,7 +14,7 @@ import (
 const (
 	// mostPoints bounds a series, however long the run: beyond it, neighbours are merged.
 	mostPoints = 600
-	// binsPerDoubling gives a charted latency to about 2%, and latencyBins reach beyond an hour.
+	// binsPerDoubling gives a charted latency to about 3%, and latencyBins reach beyond an hour.
 	binsPerDoubling = 16
 	latencyBins     = 33 * binsPerDoubling
 
@@ -30,12 +32,13 @@ type trafficSeries struct {
 type bucket struct {
 	offered, succeeded float64
 	errors             map[string]float64
-	// latency counts microseconds in bins that grow by a fixed factor, so that buckets merge exactly.
+	// latency counts microseconds in fixed bins, so that buckets merge exactly.
 	latency [latencyBins]int64
 	slowest int64
 }
 
-func (s *trafficSeries) add(previous, interval load.Interval) error {
+// add also adds the latencies to all, so that they are decoded once.
+func (s *trafficSeries) add(previous, interval load.Interval, all *hdrhistogram.Histogram) error {
 	s.reach(interval.End)
 	now, then := interval.Totals.Plus(interval.Warmup), previous.Totals.Plus(previous.Warmup)
 	offered := float64(now.Scheduled() + interval.InFlight - then.Scheduled() - previous.InFlight)
@@ -56,9 +59,20 @@ func (s *trafficSeries) add(previous, interval load.Interval) error {
 	last.fail(unsentClass, now.Unsent-then.Unsent)
 	last.fail(warmupClass, interval.Warmup.Failed-previous.Warmup.Failed)
 	return interval.Latency.Each(func(microseconds, count int64) {
-		last.latency[min(latencyBins-1, int(math.Log2(float64(max(microseconds, 1)))*binsPerDoubling))] += count
+		_ = all.RecordValues(microseconds, count) // Each gives no value beyond its range.
+		last.latency[binOf(microseconds)] += count
 		last.slowest = max(last.slowest, microseconds)
 	})
+}
+
+// binOf splits each doubling evenly.
+func binOf(microseconds int64) int {
+	fraction, exponent := math.Frexp(float64(max(microseconds, 1)))
+	return min(latencyBins-1, (exponent-1)*binsPerDoubling+int((2*fraction-1)*binsPerDoubling))
+}
+
+func middleOf(bin int) (microseconds float64) {
+	return math.Ldexp(1+(float64(bin%binsPerDoubling)+0.5)/binsPerDoubling, bin/binsPerDoubling)
 }
 
 func (s *trafficSeries) at(at time.Duration) *bucket {
@@ -134,7 +148,7 @@ func (b *bucket) percentiles() *api.Percentiles {
 		for left := int64(math.Ceil(share*float64(total))) - b.latency[0]; left > 0 && bin < latencyBins-1; left -= b.latency[bin] {
 			bin++
 		}
-		return min(math.Exp2((float64(bin)+0.5)/binsPerDoubling), float64(b.slowest)) / 1000
+		return min(middleOf(bin), float64(b.slowest)) / 1000
 	}
 	return &api.Percentiles{P50: at(0.5), P90: at(0.9), P99: at(0.99), Max: float64(b.slowest) / 1000}
 }

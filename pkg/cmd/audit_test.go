@@ -1,7 +1,6 @@
 package cmd
 
 import (
-	"bytes"
 	"encoding/json"
 	"encoding/xml"
 	"os"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"k8s.io/cli-runtime/pkg/genericiooptions"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
 )
@@ -20,10 +18,8 @@ const auditSample = "testdata/audit/shop.yaml"
 // auditFiles runs the command with a kubeconfig that does not exist.
 func auditFiles(t testing.TB, stdin string, args ...string) (exit int, stdout, stderr string) {
 	t.Helper()
-	var out, errOut bytes.Buffer
-	streams := genericiooptions.IOStreams{In: strings.NewReader(stdin), Out: &out, ErrOut: &errOut}
-	exit = Execute(t.Context(), streams, append([]string{"audit", "--kubeconfig=testdata/absent"}, args...))
-	return exit, out.String(), errOut.String()
+	got := pluginReading(t, stdin, append([]string{"audit", "--kubeconfig=testdata/absent"}, args...)...)
+	return got.exit, got.stdout, got.stderr
 }
 
 func TestAuditPrintsATable(t *testing.T) {

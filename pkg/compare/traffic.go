@@ -6,6 +6,9 @@ import (
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
 )
 
+// leastBeyond is how many samples must lie beyond a percentile. With fewer, it may be above them all.
+const leastBeyond = 5
+
 func (s *sheet) traffic(a, b *api.Traffic) {
 	// During a fault, or past a knee, these figures say how long the run went on there and little else.
 	telling := s.a.Chaos == nil && (s.a.Plan == nil || s.a.Plan.Knee == nil)
@@ -20,9 +23,9 @@ func (s *sheet) traffic(a, b *api.Traffic) {
 		s.failures(a, b)
 	}
 	if a.LatencyRangeMs != nil && b.LatencyRangeMs != nil && a.LatencyMs != nil && b.LatencyMs != nil {
-		s.latency("p50", a, b, func(ms api.Percentiles) float64 { return ms.P50 })
-		s.latency("p90", a, b, func(ms api.Percentiles) float64 { return ms.P90 })
-		s.latency("p99", a, b, func(ms api.Percentiles) float64 { return ms.P99 })
+		s.latency("p50", 0.5, a, b, func(ms api.Percentiles) float64 { return ms.P50 })
+		s.latency("p90", 0.9, a, b, func(ms api.Percentiles) float64 { return ms.P90 })
+		s.latency("p99", 0.99, a, b, func(ms api.Percentiles) float64 { return ms.P99 })
 	}
 	for i := first; i < len(s.measures) && !telling; i++ {
 		s.measures[i].Limit, s.measures[i].Regressed = nil, false
@@ -40,8 +43,12 @@ func (s *sheet) failures(a, b *api.Traffic) {
 }
 
 // latency holds the least that B's percentile could be, less its generator's lateness, against the most that A's could.
-func (s *sheet) latency(name string, a, b *api.Traffic, pick func(api.Percentiles) float64) {
+func (s *sheet) latency(name string, share float64, a, b *api.Traffic, pick func(api.Percentiles) float64) {
 	inB := pick(*b.LatencyMs)
+	if api.IndependentSamples(a.Sent, s.a.Run.Load.Seconds)*(1-share) < leastBeyond {
+		s.show(name+" latency", api.Milliseconds, new(pick(*a.LatencyMs)), &inB)
+		return
+	}
 	limit := pick(a.LatencyRangeMs.High)*(1+s.tolerance) + latencySlackMs + inB - pick(b.LatencyRangeMs.Low)
 	if b.LatenessMs != nil {
 		limit += pick(*b.LatenessMs)

@@ -54,6 +54,12 @@ func Read(r io.Reader, each func(Entry) error) error {
 		if len(bytes.TrimSpace(scanner.Bytes())) == 0 {
 			continue
 		}
+		if entry, ok := generatorLine(scanner.Bytes()); ok && entries > 0 {
+			if err := each(entry); err != nil {
+				return fmt.Errorf("line %d is damaged: %w", number, err)
+			}
+			continue
+		}
 		var raw line[json.RawMessage]
 		if err := json.Unmarshal(scanner.Bytes(), &raw); err != nil {
 			switch {
@@ -91,7 +97,17 @@ func Read(r io.Reader, each func(Entry) error) error {
 	}
 }
 
-func checkPlace(raw line[json.RawMessage], first bool) error {
+// generatorLine decodes in one pass the kind that a long recording is made of. Whatever is amiss
+// with a line is left for the general way to say.
+func generatorLine(text []byte) (Entry, bool) {
+	const headBytes = 64
+	var whole line[GeneratorLine]
+	ok := bytes.Contains(text[:min(len(text), headBytes)], []byte(`"kind":"line"`)) && json.Unmarshal(text, &whole) == nil &&
+		whole.Kind == whole.Data.kind() && checkPlace(whole, false) == nil
+	return Entry{At: whole.At, Event: &whole.Data}, ok
+}
+
+func checkPlace[Data any](raw line[Data], first bool) error {
 	isRun := raw.Kind == (&Run{}).kind()
 	switch {
 	case raw.FormatVersion > FormatVersion:

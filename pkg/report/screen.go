@@ -95,17 +95,24 @@ func (p *page) briefly(findings []api.Finding) {
 		return
 	}
 	var names []string
-	for _, finding := range findings {
-		if name := fmt.Sprintf("%s (%s)", finding.Code, finding.Severity); !slices.Contains(names, name) {
-			names = append(names, name)
+	for _, severity := range []api.Severity{api.Critical, api.Warning, api.Info} {
+		var codes []string
+		for _, finding := range findings {
+			if finding.Severity == severity && !slices.Contains(codes, string(finding.Code)) {
+				codes = append(codes, string(finding.Code))
+			}
 		}
+		if len(codes) > 0 {
+			codes[0] = string(severity) + ": " + codes[0]
+		}
+		names = append(names, codes...)
 	}
 	text := func(shown int) string {
 		more := ""
 		if shown < len(names) {
 			more = fmt.Sprintf(" and %d more", len(names)-shown)
 		}
-		return strings.Join(names[:shown], ", ") + more + ". For all in full: -o wide"
+		return strings.Join(names[:shown], ", ") + more + ". In full: -o wide"
 	}
 	shown := len(names)
 	for shown > 1 && strings.Count(wordwrap.WrapString(text(shown), pageWidth-fieldWidth), "\n") > 1 {

@@ -4,6 +4,8 @@ package e2e
 
 import (
 	"encoding/json"
+	"io"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
+	"github.com/scale-sentry/kubectl-scale-sentry/test/servers"
 )
 
 func (n *namespace) awaitNoRunner() {
@@ -29,9 +32,18 @@ func TestScheduleRunKeepsAFilesTimeAndFollowsItsEdits(t *testing.T) {
 	t.Parallel()
 	n := idleApp(t)
 	file := manifestFile(t, scaleValidation("billing", `schedule: "@every 1s", `+brief))
-	edit := func(spec string) { require.NoError(t, os.WriteFile(file, []byte(scaleValidation("billing", spec)), 0o600)) }
-	keeper := n.start("schedule", "run", "-f", file, "-o", "json")
+	edit := func(spec string) {
+		require.NoError(t, os.WriteFile(file, []byte(scaleValidation("billing", spec)), 0o600))
+	}
+	address := servers.FreeAddress(t)
+	keeper := n.start("schedule", "run", "-f", file, "-o", "json", "--metrics-address", address)
 	keeper.awaitTimes("Sending", 2)
+	served, err := http.Get("http://" + address + "/metrics")
+	require.NoError(t, err)
+	defer served.Body.Close()
+	page, err := io.ReadAll(served.Body)
+	require.NoError(t, err)
+	assert.Regexp(t, `scale_sentry_runs_total\{name="billing",namespace="`+n.name+`",verdict="pass"\} [12]`, string(page))
 	edit(`schedule: "@yearly", trafficOnly: true, load: {baseRps: 7, duration: 1s}`)
 	keeper.await("the next run is at")
 	edit("load: [")
