@@ -57,6 +57,8 @@ func (in *validationInput) flagsForPod(m run.Manifest) (args []string, err error
 		switch {
 		case theirs.Lookup(flag.Name) == nil, slices.Contains([]string{"filename", "kustomize", "recursive", "output", "yes"}, flag.Name):
 		case m.Stored == nil && slices.Contains(inManifest, flag.Name):
+		case flag.Name == "pushgateway" && strings.ContainsAny(flag.Value.String(), "@?"):
+			err = errors.New("--pushgateway has credentials or a query, which cannot go into a pod's arguments")
 		case private:
 			err = fmt.Errorf("--%s may be secret or name a file, so it cannot go into a pod's arguments; put it in the ScaleValidation, where a header can refer to a Secret", flag.Name)
 		default:

@@ -41,9 +41,21 @@ func GetObject(ctx context.Context, cluster *kube.Cluster, namespace, name strin
 	if err != nil {
 		return nil, err
 	}
-	content, err := client.Get(ctx, name, metav1.GetOptions{})
+	object, err := readObject(ctx, cluster, client, name, "")
 	if err != nil {
 		return nil, fmt.Errorf("in namespace %s of context %s: %w", namespace, cluster.Context, err)
+	}
+	return object, nil
+}
+
+// readObject gives NotFound also for an object that a finalizer keeps, and for one with another UID than the one given.
+func readObject(ctx context.Context, cluster *kube.Cluster, client dynamic.ResourceInterface, name string, uid types.UID) (*Object, error) {
+	content, err := client.Get(ctx, name, metav1.GetOptions{})
+	if err != nil {
+		return nil, err
+	}
+	if uid != "" && content.GetUID() != uid || content.GetDeletionTimestamp() != nil {
+		return nil, apierrors.NewNotFound(schema.GroupResource{Group: scalevalidation.Group, Resource: scalevalidation.Resource}, name)
 	}
 	return newObject(cluster, client, content)
 }
@@ -95,16 +107,8 @@ func (o *Object) Suspended() bool {
 	return suspended
 }
 
-// latest gives NotFound also for an object that is being deleted, or whose name another has taken.
 func (o *Object) latest(ctx context.Context) (*Object, error) {
-	content, err := o.client.Get(ctx, o.GetName(), metav1.GetOptions{})
-	if err != nil {
-		return nil, err
-	}
-	if content.GetUID() != o.GetUID() || content.GetDeletionTimestamp() != nil {
-		return nil, apierrors.NewNotFound(schema.GroupResource{Group: scalevalidation.Group, Resource: scalevalidation.Resource}, o.GetName())
-	}
-	return newObject(o.cluster, o.client, content)
+	return readObject(ctx, o.cluster, o.client, o.GetName(), o.GetUID())
 }
 
 // Gone reports whether the object is known to have been deleted.

@@ -141,7 +141,15 @@ func TestScheduleDetachedRunLeavesNothingWhenItIsStopped(t *testing.T) {
 	job := n.run(append(detach, imageFlag(t))...).result(0, "").Detached.Runner.TypeName()
 	n.eventually("the load", 2*time.Minute, func() bool { return len(n.reasonsOn("Deployment")) > 0 })
 	assert.Contains(t, n.run("report", job).stderr, "still running")
-	// The Role goes at once with the Job, so the run cannot clean up after itself.
-	n.kubectl("delete", job)
+
+	second := n.run(append(detach, imageFlag(t))...).result(0, "").Detached.Runner.TypeName()
+	says := func(text string) func() bool {
+		return func() bool { return strings.Contains(n.kubectl("logs", second), text) }
+	}
+	n.eventually("the second run to wait for the first", time.Minute, says("this one waits"))
+	assert.Zero(t, n.run("schedule", "remove", job).exit)
+	n.eventually("the second run's load", 2*time.Minute, says("Sending"))
+	// The Role goes at once with the Job, so this run cannot clean up after itself.
+	n.kubectl("delete", second)
 	n.awaitNoRunner()
 }
