@@ -31,6 +31,13 @@ func (g *Generator) Close() { g.engine.Close() }
 
 // Do runs the command's trial and load to their end. Cancel ctx with an Ending as its cause to end it sooner.
 func (g *Generator) Do(ctx context.Context, command Command) error {
+	if command.Probe != nil {
+		line := g.probe(ctx, command.Probe)
+		if line.Command = command.Number; ctx.Err() == nil {
+			g.log.print(line)
+		}
+		return nil
+	}
 	if command.Trial {
 		trial := g.engine.Trial(ctx)
 		if ctx.Err() == nil {
@@ -44,6 +51,10 @@ func (g *Generator) Do(ctx context.Context, command Command) error {
 		return nil
 	}
 
+	select {
+	case <-time.After(command.StartAt - time.Since(g.log.started)):
+	case <-ctx.Done():
+	}
 	ctx, end := context.WithCancelCause(ctx)
 	defer end(nil)
 	breaker, throttledBefore := newBreaker(), g.throttled()

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strconv"
 	"time"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/version"
@@ -27,6 +28,8 @@ type pod struct {
 	sealed    []byte
 	generator *Generator
 	command   Command
+	// repeated is the line from which the log was last repeated.
+	repeated int64
 	// While a command is being carried out, finished delivers its end and cancel brings that about.
 	finished chan error
 	cancel   context.CancelCauseFunc
@@ -63,7 +66,9 @@ func (p *pod) serve(ctx context.Context, commandFile string) error {
 			}
 			idleSince = time.Now()
 		case <-beat.C:
+			p.repeatIfAsked(commandFile + RepeatSuffix)
 			if p.finished != nil {
+				p.beatIfQuiet()
 				continue
 			}
 			if time.Since(idleSince) > IdleLimit {
@@ -88,6 +93,21 @@ func (p *pod) serve(ctx context.Context, commandFile string) error {
 				return err
 			}
 		}
+	}
+}
+
+func (p *pod) repeatIfAsked(file string) {
+	content, _ := os.ReadFile(file) // It is empty or absent until a line has been lost.
+	if from, err := strconv.ParseInt(string(content), 10, 64); err == nil && from != p.repeated {
+		p.repeated = from
+		p.log.repeat(from)
+	}
+}
+
+// beatIfQuiet covers the loads that report less often than the heartbeat.
+func (p *pod) beatIfQuiet() {
+	if shape := p.command.Shape; shape != nil && shape.Program != nil && shape.Program.ReportEvery() > heartbeat {
+		p.log.beat()
 	}
 }
 

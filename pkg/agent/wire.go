@@ -14,6 +14,9 @@ const WireVersion = 1
 // IdleLimit is how long an agent, or the pod that waits for one, lives without work.
 const IdleLimit = 2 * time.Minute
 
+// RepeatSuffix names the file beside that of the commands, in which a line's number asks for the log again from there.
+const RepeatSuffix = "-repeat"
+
 // Command is what the plugin wants of a generator. The annotation holds only the latest.
 type Command struct {
 	// Number rises by one with each command.
@@ -23,8 +26,12 @@ type Command struct {
 	MoreParts bool   `json:"moreParts,omitempty"`
 	// Trial sends one request first, and starts no load if that fails.
 	Trial bool `json:"trial,omitempty"`
+	// Probe sends the trial request in each of these protocols, and nothing else.
+	Probe []load.Protocol `json:"probe,omitempty"`
 	// Shape starts a load, in place of the one that is running.
 	Shape *load.Shape `json:"shape,omitempty"`
+	// StartAt, on the generator's own clock, holds the load back so that several start together.
+	StartAt time.Duration `json:"startAt,omitempty"`
 	// KeepGoing turns the breaker off for that load.
 	KeepGoing bool `json:"keepGoing,omitempty"`
 	// Stop ends the load and the agent.
@@ -34,14 +41,16 @@ type Command struct {
 // Line is one line of a generator's log. One with none of the optional fields only shows that it lives.
 type Line struct {
 	// Number counts from 1 with no holes, so that a reader can tell a repeat and a loss.
+	// It is zero on a line that only keeps the log from falling silent during a load.
 	Number int64 `json:"n"`
 	// At is the time on the generator's own monotonic clock.
 	At time.Duration `json:"at"`
 	// Command is the number of the command that this line answers.
 	Command int `json:"command,omitempty"`
 
-	Hello *Hello      `json:"hello,omitempty"`
-	Trial *load.Trial `json:"trial,omitempty"`
+	Hello  *Hello       `json:"hello,omitempty"`
+	Trial  *load.Trial  `json:"trial,omitempty"`
+	Offers []load.Offer `json:"offers,omitempty"`
 	// Started says that the load's first request is due At.
 	Started  bool           `json:"started,omitempty"`
 	Interval *load.Interval `json:"interval,omitempty"`

@@ -17,6 +17,8 @@ type Plan struct {
 	// DecryptState is decrypt-on or decrypt-off, where it was probed.
 	DecryptState string  `json:"decryptState,omitempty"`
 	SLOP99Ms     float64 `json:"sloP99Ms,omitempty"`
+	// Personas is empty where the target was the only one.
+	Personas []string `json:"personas,omitempty"`
 
 	Phases    []PlanPhase    `json:"phases,omitempty"`
 	Protocols []PlanProtocol `json:"protocols,omitempty"`
@@ -35,6 +37,8 @@ type PlanPhase struct {
 	Seconds   float64 `json:"seconds"`
 	// Stage marks a phase that holds one rate: a point on the curve of latency against rate.
 	Stage bool `json:"stage,omitempty"`
+	// Overload marks a phase that is meant to overwhelm the target, and is not judged.
+	Overload bool `json:"overload,omitempty"`
 	// Agents is the count at the phase's end, and OfferedRPS the mean rate that was scheduled.
 	Agents     int     `json:"agents"`
 	OfferedRPS float64 `json:"offeredRps"`
@@ -45,8 +49,7 @@ type PlanPhase struct {
 
 // PlanProtocol is the requests that went by one protocol: h1, h2 or h3.
 type PlanProtocol struct {
-	Protocol    string `json:"protocol"`
-	Connections int64  `json:"connections"`
+	Protocol string `json:"protocol"`
 	PlanFigures
 }
 

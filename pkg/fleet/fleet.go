@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	batchv1 "k8s.io/api/batch/v1"
@@ -30,14 +31,20 @@ type Fleet struct {
 	// agents is nil when the image has the agent in it.
 	agents *agentpod.Agents
 	// claimed is set before the Job is created, as a request that fails may still have taken effect.
-	claimed    bool
-	generators []*generator
-	command    int
+	claimed       bool
+	generators    []*generator
+	size, command int
+	sink          record.Sink
+	// slowestSend is the longest that a command has taken to reach them all.
+	slowestSend time.Duration
 }
 
 // Plan checks that the generators could run, and creates nothing.
 func Plan(ctx context.Context, cluster *kube.Cluster, order Order) (f *Fleet, err error) {
-	f = &Fleet{cluster: cluster, runID: order.RunID, job: order.job()}
+	f = &Fleet{cluster: cluster, runID: order.RunID, job: order.job(), size: max(1, order.Generators)}
+	if f.size > 1 {
+		spread(f.job, f.size, f.runID)
+	}
 	if order.Pods.NeedsDelivery() {
 		if f.agents, err = agentpod.FindAgents(); err != nil {
 			return nil, err
@@ -57,7 +64,7 @@ func (f *Fleet) jobs() batchclient.JobInterface {
 
 // Start returns once every generator waits for a command. Their lines go to sink until following ends.
 func (f *Fleet) Start(ctx, following context.Context, spec load.Spec, sink record.Sink, waiting func(reason string)) error {
-	f.claimed = true
+	f.claimed, f.sink = true, sink
 	// An interrupted request could create the Job after Remove has looked for it.
 	job, err := f.claim(context.WithoutCancel(ctx))
 	if err != nil {
@@ -67,7 +74,7 @@ func (f *Fleet) Start(ctx, following context.Context, spec load.Spec, sink recor
 	if err != nil {
 		return err
 	}
-	ready, err := pods.AwaitReady(ctx, 1, waiting)
+	ready, err := pods.AwaitReady(ctx, f.size, waiting)
 	if err != nil {
 		return err
 	}
@@ -76,8 +83,9 @@ func (f *Fleet) Start(ctx, following context.Context, spec load.Spec, sink recor
 	ctx, cancel := context.WithTimeout(ctx, agent.IdleLimit)
 	defer cancel()
 	group, greeting := errgroup.WithContext(ctx)
-	for _, pod := range ready {
+	for i, pod := range ready {
 		g := newGenerator(f.cluster, pod, pods, sink)
+		g.share = load.Share{Index: i, Of: len(ready)}
 		f.generators = append(f.generators, g)
 		go g.follow(following)
 		group.Go(func() error {
@@ -86,14 +94,14 @@ func (f *Fleet) Start(ctx, following context.Context, spec load.Spec, sink recor
 					return err
 				}
 			}
-			return g.greet(greeting, spec)
+			return g.greet(greeting, specFor(spec, g.share))
 		})
 	}
 	if err := group.Wait(); err != nil {
 		return err
 	}
 	// All but the last part of the spec go ahead; that one rides with the first command.
-	for len(f.generators[0].parts) > 1 {
+	for slices.ContainsFunc(f.generators, func(g *generator) bool { return len(g.parts) > 1 }) {
 		if err := f.Send(ctx, agent.Command{Number: f.Next(), MoreParts: true}); err != nil {
 			return err
 		}
@@ -109,9 +117,12 @@ func (f *Fleet) Next() int {
 
 // Send returns once every generator has the command, or for Stop, once it is on its way.
 func (f *Fleet) Send(ctx context.Context, command agent.Command) error {
+	sent := f.sink.Now()
+	defer func() { f.slowestSend = max(f.slowestSend, f.sink.Now()-sent) }()
+	start := sent + leastLead + 2*f.slowestSend
 	var group errgroup.Group
 	for _, g := range f.generators {
-		group.Go(func() error { return g.send(ctx, command) })
+		group.Go(func() error { return g.send(ctx, g.commandFor(command, start)) })
 	}
 	return group.Wait()
 }
@@ -136,15 +147,19 @@ func (g *generator) send(ctx context.Context, command agent.Command) error {
 	if err != nil {
 		return err
 	}
-	patch, err := kube.AnnotationPatch(g.pod.UID, commandAnnotation, string(text))
-	if err != nil {
-		return err
-	}
-	if err := kube.Persist(ctx, func(ctx context.Context) error {
-		_, err := g.cluster.Typed.CoreV1().Pods(g.pod.Namespace).Patch(ctx, g.pod.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: kube.FieldManager})
-		return err
-	}); err != nil {
+	if err := g.annotate(ctx, commandAnnotation, string(text)); err != nil {
 		return fmt.Errorf("command generator %s: %w", g.pod.Name, err)
 	}
 	return g.await(ctx, func() bool { return command.Stop || g.answered >= command.Number })
+}
+
+func (g *generator) annotate(ctx context.Context, key, value string) error {
+	patch, err := kube.AnnotationPatch(g.pod.UID, key, value)
+	if err != nil {
+		return err
+	}
+	return kube.Persist(ctx, func(ctx context.Context) error {
+		_, err := g.cluster.Typed.CoreV1().Pods(g.pod.Namespace).Patch(ctx, g.pod.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: kube.FieldManager})
+		return err
+	})
 }

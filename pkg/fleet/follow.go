@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strconv"
 	"sync"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/agent"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/agentpod"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/kube"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/record"
 )
 
@@ -29,9 +31,10 @@ type generator struct {
 	sink    record.Sink
 	// parts are what is left to send of its sealed spec.
 	parts [][]byte
+	share load.Share
 
 	// These belong to follow.
-	lastLine  int64
+	lines     sequence
 	lastStamp *metav1.Time
 	clock     clock
 
@@ -39,6 +42,8 @@ type generator struct {
 	hello    *agent.Hello
 	answered int
 	gone     string
+	// offset is that of clock.
+	offset time.Duration
 }
 
 func newGenerator(cluster *kube.Cluster, pod *corev1.Pod, pods *agentpod.Pods, sink record.Sink) *generator {
@@ -72,6 +77,9 @@ func (g *generator) follow(ctx context.Context) {
 			fate = farewell
 		}
 		if fate != "" && (err == nil || deleted || kube.Refused(err)) {
+			if farewell := g.take(g.lines.giveUp()); farewell != "" {
+				fate = farewell
+			}
 			g.sink.Add(&record.GeneratorGone{Generator: g.pod.Name, Reason: fate})
 			g.lock.Lock()
 			defer g.lock.Unlock()
@@ -85,8 +93,8 @@ func (g *generator) follow(ctx context.Context) {
 }
 
 // read follows the log over one connection. It returns a farewell if it met the agent's last line.
-func (g *generator) read(ctx context.Context) (farewell string, err error) {
-	ctx, cancel := context.WithCancel(ctx)
+func (g *generator) read(following context.Context) (farewell string, err error) {
+	ctx, cancel := context.WithCancel(following)
 	defer cancel()
 	silence := time.AfterFunc(silenceLimit, cancel)
 	defer silence.Stop()
@@ -107,32 +115,45 @@ func (g *generator) read(ctx context.Context) (farewell string, err error) {
 		// Whatever else is in a log is passed over, the API's own errors included: it answers 200 with those.
 		stamp, text, _ := bytes.Cut(scanner.Bytes(), []byte(" "))
 		var line agent.Line
-		if json.Unmarshal(text, &line) != nil || line.Number <= g.lastLine {
+		if json.Unmarshal(text, &line) != nil {
 			continue
 		}
 		if at, err := time.Parse(time.RFC3339Nano, string(stamp)); err == nil {
 			g.lastStamp = &metav1.Time{Time: at}
 		}
-		g.take(line)
-		switch {
-		case line.Error != "":
-			return "failed: " + line.Error, nil
-		case line.Ended != "" && line.Ended != agent.Replaced:
-			return "ended its load (" + string(line.Ended) + ")", nil
+		due, repeatFrom := g.lines.add(g.sink.Now(), line)
+		if repeatFrom > 0 {
+			// If the request fails, the hole stays and the analysis reports it.
+			go func() { _ = g.annotate(following, repeatAnnotation, strconv.FormatInt(repeatFrom, 10)) }()
+		}
+		if farewell := g.take(due); farewell != "" {
+			return farewell, nil
 		}
 	}
 	return "", scanner.Err()
 }
 
-func (g *generator) take(line agent.Line) {
-	g.lastLine = line.Number
+// take returns a farewell if the agent's last line is among these.
+func (g *generator) take(lines []agent.Line) (farewell string) {
+	for _, line := range lines {
+		switch g.record(line); {
+		case line.Error != "":
+			farewell = "failed: " + line.Error
+		case line.Ended != "" && line.Ended != agent.Replaced:
+			farewell = "ended its load (" + string(line.Ended) + ")"
+		}
+	}
+	return farewell
+}
+
+func (g *generator) record(line agent.Line) {
 	if g.clock.add(g.sink.Now(), line.At) {
 		g.sink.Add(&record.GeneratorClock{Generator: g.pod.Name, Offset: g.clock.offset, Uncertainty: g.clock.roundTrip})
 	}
 	g.sink.Add(&record.GeneratorLine{Generator: g.pod.Name, Line: line})
 	g.lock.Lock()
 	defer g.lock.Unlock()
-	g.answered = max(g.answered, line.Command)
+	g.answered, g.offset = max(g.answered, line.Command), g.clock.offset
 	if line.Hello != nil {
 		g.hello = line.Hello
 	}

@@ -10,7 +10,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/agent"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/agentpod"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/autoscale"
@@ -20,6 +22,7 @@ import (
 
 const (
 	commandAnnotation = kube.Prefix + "command"
+	repeatAnnotation  = commandAnnotation + agent.RepeatSuffix
 	holderAnnotation  = kube.Prefix + "started-by"
 	commandDir        = "/command"
 
@@ -35,7 +38,9 @@ type Order struct {
 	Workload api.ObjectRef
 	// Holder tells another run who has the target.
 	Holder string
-	// PeakRPS sizes the pods, and Work is the longest that they will send for.
+	// Generators is how many pods share the load; zero stands for one.
+	Generators int
+	// PeakRPS, of the whole load, sizes the pods, and Work is the longest that they will send for.
 	PeakRPS float64
 	Work    time.Duration
 	Pods    agentpod.Options
@@ -44,15 +49,24 @@ type Order struct {
 }
 
 // JobName is the same for every run on a workload, so creating the Job is what locks the workload.
-func JobName(workload api.ObjectRef) string { return kube.NameFor("load", workload) }
+func JobName(workload api.ObjectRef) string {
+	// With a pod's index after it, the name must still be a DNS label. Its end is a digest.
+	const longest, digest = validation.DNS1123LabelMaxLength - len("-99"), 7
+	name := kube.NameFor("load", workload)
+	return name[:min(len(name), longest)-digest] + name[len(name)-digest:]
+}
+
+func annotationFile(path, annotation string) corev1.DownwardAPIVolumeFile {
+	return corev1.DownwardAPIVolumeFile{Path: path, FieldRef: &corev1.ObjectFieldSelector{FieldPath: fmt.Sprintf("metadata.annotations['%s']", annotation)}}
+}
 
 func (o Order) job() *batchv1.Job {
-	template := o.Pods.Template(o.RunID, resourcesFor(o.PeakRPS), "generate", commandDir+"/command")
+	template := o.Pods.Template(o.RunID, resourcesFor(o.PeakRPS/float64(max(1, o.Generators))), "generate", commandDir+"/command")
 	template.Spec.TerminationGracePeriodSeconds = new(int64(gracePeriod.Seconds()))
 	template.Spec.Volumes = append(template.Spec.Volumes, corev1.Volume{Name: "command", VolumeSource: corev1.VolumeSource{
-		DownwardAPI: &corev1.DownwardAPIVolumeSource{Items: []corev1.DownwardAPIVolumeFile{{
-			Path: "command", FieldRef: &corev1.ObjectFieldSelector{FieldPath: fmt.Sprintf("metadata.annotations['%s']", commandAnnotation)},
-		}}},
+		DownwardAPI: &corev1.DownwardAPIVolumeSource{Items: []corev1.DownwardAPIVolumeFile{
+			annotationFile("command", commandAnnotation), annotationFile("command"+agent.RepeatSuffix, repeatAnnotation),
+		}},
 	}})
 	container := &template.Spec.Containers[0]
 	container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{Name: "command", MountPath: commandDir, ReadOnly: true})

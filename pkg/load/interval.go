@@ -5,7 +5,7 @@ import "time"
 // FailureTick is the resolution to which failures are timed.
 const FailureTick = 100 * time.Millisecond
 
-// Interval is what the engine reports once a second, and once more at its end.
+// Interval is what the engine reports once a second, or as a Program says, and once more at its end.
 // Times count from the moment that the first request was due.
 type Interval struct {
 	// End is when the interval ended. It began at the End of the one before.
@@ -29,6 +29,8 @@ type Interval struct {
 	Failures []Failure `json:"failures,omitempty"`
 	// Limits says what held the generator itself back in this interval.
 	Limits []Limit `json:"limits,omitempty"`
+	// Parts are those of a Program in which a request met its fate in this interval.
+	Parts []Part `json:"parts,omitempty"`
 }
 
 // Counts are of requests whose fate is known. Each one is in exactly one of the three.

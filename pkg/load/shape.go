@@ -12,6 +12,8 @@ const (
 	Ramp     Pattern = "Ramp"
 	Step     Pattern = "Step"
 	Spike    Pattern = "Spike"
+	// Planned follows a Program.
+	Planned Pattern = "Plan"
 )
 
 // Shape says when requests are due. It holds no secrets, and is recorded.
@@ -37,7 +39,11 @@ type Shape struct {
 	StepRPS      float64       `json:"stepRps,omitempty"`
 	StepDuration time.Duration `json:"stepDuration,omitempty"`
 	// Spikes are in order and do not overlap.
-	Spikes []SpikeWindow `json:"spikes,omitempty"`
+	Spikes  []SpikeWindow `json:"spikes,omitempty"`
+	Program *Program      `json:"program,omitempty"`
+
+	// Share is set for each of several generators. The rates are those of the whole load.
+	Share Share `json:"share,omitzero"`
 }
 
 // SpikeWindow holds the rate at RPS for Duration, from At after the warm-up.
@@ -65,6 +71,8 @@ func (s Shape) PeakAt() time.Duration {
 func (s Shape) peak() (rate float64, at time.Duration) {
 	rate = s.RPS
 	switch moving := s.Duration - s.Hold; {
+	case s.Program != nil:
+		return s.Program.peak()
 	case s.Pattern == Ramp && s.EndRPS > rate:
 		return s.EndRPS, moving
 	case s.Pattern == Step && s.StepDuration > 0 && moving > 0:

@@ -28,6 +28,8 @@ func (s Shape) Validate() error {
 		return fmt.Errorf("a closed loop has no rate for the %s pattern to shape", s.Pattern)
 	case s.ClosedLoop:
 		return nil
+	case s.Pattern == Planned:
+		return s.Program.Validate()
 	}
 	if err := checkRate("the rate", s.RPS); err != nil {
 		return err

@@ -48,6 +48,9 @@ type Spec struct {
 	// Requests is the weighted mix. Empty means one GET of the URL.
 	Requests []Request     `json:"requests,omitempty"`
 	Timeout  time.Duration `json:"timeout,omitempty"`
+	// Personas take the place of the weights under a Program. They take turns, unless RandomPersonas is set.
+	Personas       []Persona `json:"personas,omitempty"`
+	RandomPersonas bool      `json:"randomPersonas,omitempty"`
 	// Connections fixes the number of connections. Zero lets the pool grow as needed.
 	Connections int `json:"connections,omitempty"`
 	// MinConnections is the least number that a growing pool uses in turn, so that a balancer

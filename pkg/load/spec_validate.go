@@ -69,7 +69,7 @@ func (s Spec) ValidateWith(shape Shape) error {
 	if s.Renewal != RenewPerRequest {
 		return nil
 	}
-	most := usablePorts / min(shape.Warmup+shape.Duration, portHeldFor).Seconds()
+	most := float64(max(1, shape.Share.Of)) * usablePorts / min(shape.Warmup+shape.Duration, portHeldFor).Seconds()
 	if shape.ClosedLoop || shape.PeakRPS() > most {
 		return fmt.Errorf("a new connection for each request would use up the ports above %.0f requests a second; lower the rate or pass --renew staggered", most)
 	}

@@ -31,10 +31,21 @@ func (d Document) Errorf(format string, args ...any) error {
 func (d Document) Decode(into any) error { return d.explain(json.Unmarshal(d.JSON, into)) }
 
 // DecodeStrict refuses a field that into lacks.
-func (d Document) DecodeStrict(into any) error {
-	decoder := json.NewDecoder(bytes.NewReader(d.JSON))
+func (d Document) DecodeStrict(into any) error { return d.explain(decodeStrict(d.JSON, into)) }
+
+// DecodeStrict is the same for JSON that is no Kubernetes object.
+func DecodeStrict(text []byte, into any) error {
+	err := decodeStrict(text, into)
+	if mismatch := (*json.UnmarshalTypeError)(nil); errors.As(err, &mismatch) {
+		return errors.New(strings.TrimPrefix(fmt.Sprintf("%s: found %s, expected %s", mismatch.Field, mismatch.Value, describe(mismatch.Type)), ": "))
+	}
+	return err
+}
+
+func decodeStrict(text []byte, into any) error {
+	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields()
-	return d.explain(decoder.Decode(into))
+	return decoder.Decode(into)
 }
 
 func (d Document) explain(err error) error {

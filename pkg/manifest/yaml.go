@@ -22,7 +22,7 @@ func (c *collector) addYAML(text []byte) error {
 			return nil
 		}
 		if err != nil {
-			return fmt.Errorf("%s: %s%s", c.file, strings.TrimPrefix(err.Error(), "yaml: "), syntaxHint(text))
+			return fmt.Errorf("%s: %s%s", c.file, strings.TrimPrefix(err.Error(), "yaml: "), SyntaxHint(text))
 		}
 		for _, root := range document.Content {
 			if err := c.walkYAML(converter, root, envelope{}, 0); err != nil {
@@ -32,8 +32,8 @@ func (c *collector) addYAML(text []byte) error {
 	}
 }
 
-// syntaxHint names the usual causes that the parser's own message hides.
-func syntaxHint(text []byte) string {
+// SyntaxHint names the usual causes that the parser's own message hides.
+func SyntaxHint(text []byte) string {
 	lines := append([]byte("\n"), text...)
 	for _, usual := range []struct{ sign, hint string }{
 		{"\x00", "save the file as UTF-8"},

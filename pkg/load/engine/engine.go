@@ -29,6 +29,17 @@ type Engine struct {
 
 // New checks spec. It does not touch the network.
 func New(spec load.Spec) (*Engine, error) {
+	engine, err := newUnbuilt(spec)
+	if err == nil {
+		err = engine.build()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return engine, nil
+}
+
+func newUnbuilt(spec load.Spec) (*Engine, error) {
 	if err := spec.Validate(); err != nil {
 		return nil, err
 	}
@@ -45,9 +56,6 @@ func New(spec load.Spec) (*Engine, error) {
 		engine.tls.ServerName = cmp.Or(engine.tls.ServerName, named.Hostname())
 	}
 	engine.addresses = newAddresses(cmp.Or(spec.Address, hostPort(target)))
-	if err := engine.build(); err != nil {
-		return nil, err
-	}
 	return engine, nil
 }
 
@@ -76,16 +84,22 @@ func (e *Engine) Run(ctx context.Context, shape load.Shape, report func(load.Int
 	if trial, ok := e.prepare(ctx); !ok {
 		return fmt.Errorf("find the gRPC method: %s", cmp.Or(trial.Detail, string(trial.Class)))
 	}
-	spec, mix := e.spec, pace.NewMix(e.spec.Requests)
-	var source pace.Source = pace.New(shape, mix)
+	lanes, err := e.lanes(shape.Program)
+	if err != nil {
+		return err
+	}
+	spec, source := e.spec, pace.For(shape, e.spec)
 	var closed *closedLoop
 	if shape.ClosedLoop {
 		spec.Concurrency = cmp.Or(spec.Concurrency, spec.Connections, load.DefaultClosedLoop)
-		closed = &closedLoop{shape: shape, mix: mix}
+		closed = &closedLoop{shape: shape, mix: pace.NewMix(spec.Requests)}
 		source = closed
 	}
 	ledger := newLedger(report)
-	run, err := e.newRun(spec, e.protocol, source, ledger)
+	if program := shape.Program; program != nil {
+		ledger.parts, ledger.every, ledger.nextCut = newParts(program), program.ReportEvery(), program.ReportEvery()
+	}
+	run, err := e.newRun(spec, lanes, source, ledger)
 	if err != nil {
 		return err
 	}

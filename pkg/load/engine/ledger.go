@@ -19,8 +19,10 @@ const reportBacklog = 120
 type ledger struct {
 	open              load.Interval
 	latency, lateness *hdrhistogram.Histogram
-	nextCut           time.Duration
+	every, nextCut    time.Duration
 	err               error
+	// parts is nil unless the load is a program.
+	parts *parts
 
 	report   func(load.Interval)
 	outbox   chan load.Interval
@@ -29,7 +31,7 @@ type ledger struct {
 
 func newLedger(report func(load.Interval)) *ledger {
 	return &ledger{
-		latency: load.NewHistogram(), lateness: load.NewHistogram(), nextCut: time.Second,
+		latency: load.NewHistogram(), lateness: load.NewHistogram(), every: time.Second, nextCut: time.Second,
 		report: report, outbox: make(chan load.Interval, reportBacklog), reported: make(chan struct{}),
 	}
 }
@@ -66,6 +68,9 @@ func (l *ledger) ended(f *flight, outcome wire.Outcome, now time.Duration) {
 	if f.Warmup {
 		return
 	}
+	if l.parts != nil {
+		l.parts.ended(f, outcome.Class != "", now)
+	}
 	l.open.Slowest = max(l.open.Slowest, now-f.started)
 	record(l.latency, now-f.Due)
 	record(l.lateness, f.lateness)
@@ -82,6 +87,9 @@ func record(histogram *hdrhistogram.Histogram, value time.Duration) {
 func (l *ledger) unsent(arrival pace.Arrival, cause load.LimitCause) {
 	l.counts(arrival).Unsent++
 	l.limited(arrival, cause)
+	if l.parts != nil {
+		l.parts.unsent(arrival, cause)
+	}
 }
 
 func (l *ledger) failed(failure load.Failure) {
@@ -109,7 +117,7 @@ func (l *ledger) limited(arrival pace.Arrival, cause load.LimitCause) {
 
 func (l *ledger) poll(now time.Duration, inFlight int, activity load.Activity) time.Duration {
 	if now >= l.nextCut {
-		l.nextCut = now.Truncate(time.Second) + time.Second
+		l.nextCut = now.Truncate(l.every) + l.every
 		if len(l.outbox) < cap(l.outbox) {
 			l.cut(now, inFlight, activity)
 		}
@@ -120,10 +128,13 @@ func (l *ledger) poll(now time.Duration, inFlight int, activity load.Activity) t
 func (l *ledger) cut(now time.Duration, inFlight int, activity load.Activity) {
 	interval := l.open
 	interval.End, interval.InFlight, interval.Activity = now, int64(inFlight), activity
-	var errLatency, errLateness error
+	var errLatency, errLateness, errParts error
+	if l.parts != nil {
+		interval.Parts, errParts = l.parts.cut()
+	}
 	interval.Latency, errLatency = load.EncodeHistogram(l.latency)
 	interval.Lateness, errLateness = load.EncodeHistogram(l.lateness)
-	l.err = errors.Join(l.err, errLatency, errLateness)
+	l.err = errors.Join(l.err, errLatency, errLateness, errParts)
 	l.latency.Reset()
 	l.lateness.Reset()
 	l.open.Failures, l.open.Limits = nil, nil

@@ -32,7 +32,7 @@ func (l *link) dial() {
 	ctx, cancel := context.WithCancel(context.Background())
 	l.cancelDial = cancel
 	go func() {
-		conn, err := run.protocol.Dial(ctx, run.addresses.next())
+		conn, err := l.pool.protocol.Dial(ctx, run.addresses.next())
 		if !run.events.Post(func() { l.dialled(conn, err) }) && err == nil {
 			conn.Close()
 		}

@@ -25,9 +25,10 @@ const (
 
 // pool is the connection policy: which connection carries a request, and when one is opened or renewed.
 type pool struct {
-	run    *run
-	spec   load.Spec
-	traits wire.Traits
+	run      *run
+	spec     load.Spec
+	protocol wire.Protocol
+	traits   wire.Traits
 	// floor is how many connections are used in turn, and share the most flights on one.
 	floor, share int
 	// streams is the capacity expected of a new connection.
@@ -46,8 +47,8 @@ type pool struct {
 	dials       int
 }
 
-func newPool(run *run, spec load.Spec) *pool {
-	p := &pool{run: run, spec: spec, traits: run.protocol.Traits(), share: math.MaxInt}
+func newPool(run *run, spec load.Spec, protocol wire.Protocol) *pool {
+	p := &pool{run: run, spec: spec, protocol: protocol, traits: protocol.Traits(), share: math.MaxInt}
 	p.floor = cmp.Or(spec.Connections, spec.MinConnections)
 	if spec.Connections > 0 && spec.Concurrency > 0 {
 		p.share = (spec.Concurrency + spec.Connections - 1) / spec.Connections

@@ -17,14 +17,14 @@ const (
 
 // release starts the requests that are due, and returns when it next has something to do.
 func (r *run) release() time.Duration {
-	defer r.pool.rotate()
+	defer r.rotate()
 	now := r.now()
 	for f := r.again.front(); f != nil; f = r.again.front() {
-		link, _ := r.pool.pick(now)
+		link, _ := r.pools[f.Lane].pick(now)
 		if link == nil {
 			break
 		}
-		r.pool.assign(link, f, now)
+		link.pool.assign(link, f, now)
 	}
 	// Releases are at least a tick apart, so that the requests between them share a wake-up and a write.
 	if at := r.nextRelease(); now >= at {
@@ -49,7 +49,7 @@ func (r *run) release() time.Duration {
 			return roundUp(now + 1)
 		}
 		r.next, r.more = r.source.Next()
-		if r.pool.traits.Streams == 1 {
+		if r.pools[0].traits.Streams == 1 {
 			// Each request was a system call, so the clock has moved on.
 			now = r.now()
 		}
@@ -58,6 +58,12 @@ func (r *run) release() time.Duration {
 		return now
 	}
 	return r.wakeFor(never, now)
+}
+
+func (r *run) rotate() {
+	for _, pool := range r.pools {
+		pool.rotate()
+	}
 }
 
 func (r *run) nextRelease() time.Duration { return max(r.next.Due, r.horizon+tick) }
@@ -100,7 +106,7 @@ func (r *run) startNext(now time.Duration) bool {
 		r.activity.Queued++
 	}
 	r.flights.pushBack(&f.byAge)
-	r.pool.assign(link, f, now)
+	link.pool.assign(link, f, now)
 	return true
 }
 
@@ -108,10 +114,11 @@ func (r *run) admit(now time.Duration) (*link, load.LimitCause) {
 	if r.spec.Concurrency > 0 && r.flights.length >= r.spec.Concurrency {
 		return nil, load.LimitConcurrency
 	}
-	if !r.pool.hasMemoryFor(0) {
+	pool := r.pools[r.next.Lane]
+	if !pool.hasMemoryFor(0) {
 		return nil, load.LimitMemory
 	}
-	return r.pool.pick(now)
+	return pool.pick(now)
 }
 
 func roundUp(at time.Duration) time.Duration { return (at + tick - 1) / tick * tick }

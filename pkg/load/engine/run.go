@@ -28,12 +28,12 @@ type accounts interface {
 // so a backlog takes no memory.
 type run struct {
 	spec      load.Spec
-	protocol  wire.Protocol
 	addresses *addresses
 	events    *loop.Loop
-	pool      *pool
-	accounts  accounts
-	activity  load.Activity
+	// pools has one for each lane.
+	pools    []*pool
+	accounts accounts
+	activity load.Activity
 
 	source pace.Source
 	// closedLoop is set if that is the source.
@@ -58,14 +58,20 @@ type run struct {
 	flights, again, spare list[flight]
 }
 
-func (e *Engine) newRun(spec load.Spec, protocol wire.Protocol, source pace.Source, accounts accounts) (*run, error) {
+func (e *Engine) newRun(spec load.Spec, lanes []wire.Protocol, source pace.Source, accounts accounts) (*run, error) {
 	events, err := e.newLoop()
 	if err != nil {
 		return nil, err
 	}
-	r := &run{spec: spec, protocol: protocol, addresses: e.addresses, events: events, source: source, accounts: accounts}
+	r := &run{spec: spec, addresses: e.addresses, events: events, source: source, accounts: accounts}
 	r.stopped, r.heldAt = never, -1
-	r.pool = newPool(r, spec)
+	for i, protocol := range lanes {
+		own := spec
+		if spec.Connections > 0 {
+			own.Connections = max(1, load.Share{Index: i, Of: len(lanes)}.Count(spec.Connections))
+		}
+		r.pools = append(r.pools, newPool(r, own, protocol))
+	}
 	return r, nil
 }
 
@@ -74,7 +80,9 @@ func (r *run) now() time.Duration { return time.Since(r.epoch) }
 // execute returns once every request that was due has met its fate.
 func (r *run) execute(ctx context.Context) {
 	defer r.events.Close()
-	defer r.pool.close()
+	for _, pool := range r.pools {
+		defer pool.close()
+	}
 	r.epoch = time.Now()
 	if ctx.Err() != nil {
 		return

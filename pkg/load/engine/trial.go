@@ -24,7 +24,7 @@ func (e *Engine) Trial(ctx context.Context) load.Trial {
 // sendOne sends the first request that protocol has. Unlike a load, it gives up when ctx is cancelled.
 func (e *Engine) sendOne(ctx context.Context, protocol wire.Protocol) *single {
 	one := &single{outcome: wire.Outcome{Class: load.Timeout, Err: context.Canceled}}
-	run, err := e.newRun(e.spec, protocol, one, one)
+	run, err := e.newRun(e.spec, []wire.Protocol{protocol}, one, one)
 	if err != nil {
 		one.outcome = wire.Broken(err)
 		return one

@@ -18,12 +18,18 @@ type Mix struct {
 
 // NewMix returns the mix of requests, in which a weight of zero stands for 1.
 func NewMix(requests []load.Request) *Mix {
-	mix, sum := &Mix{}, 0.0
+	mix := &Mix{}
 	for _, request := range requests {
-		sum += cmp.Or(request.Weight, 1)
-		mix.bounds = append(mix.bounds, sum)
+		mix.add(cmp.Or(request.Weight, 1))
 	}
 	return mix
+}
+
+func (m *Mix) add(weight float64) {
+	if len(m.bounds) > 0 {
+		weight += m.bounds[len(m.bounds)-1]
+	}
+	m.bounds = append(m.bounds, weight)
 }
 
 // Next returns the index of the next request.

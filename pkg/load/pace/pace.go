@@ -9,6 +9,9 @@ import (
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load"
 )
 
+// slack keeps rounding from fitting one more request into the very end of a segment.
+const slack = 1e-6
+
 // Arrival is one request of a schedule.
 type Arrival struct {
 	// Due counts from the start of the run.
@@ -16,6 +19,9 @@ type Arrival struct {
 	// Request is an index into the mix.
 	Request int
 	Warmup  bool
+	// Lane and Phase are indexes into those of a Program.
+	Lane  uint8
+	Phase uint16
 }
 
 // Source gives arrivals in order of their due times, and false once there are no more.
@@ -48,8 +54,6 @@ func New(shape load.Shape, mix *Mix) *Schedule {
 
 // Next returns the next arrival.
 func (s *Schedule) Next() (Arrival, bool) {
-	// Rounding must not fit one more request into the very end of a segment.
-	const slack = 1e-6
 	for s.position >= s.segment.area()-slack {
 		if s.segment.end >= s.shape.Warmup+s.shape.Duration {
 			return Arrival{}, false
