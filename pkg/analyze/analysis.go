@@ -17,6 +17,7 @@ type Analysis struct {
 	route    record.Route
 	fleet    record.Fleet
 	load     *record.Load
+	plan     *record.Plan
 	earlier  *record.EarlierLoad
 	findings []record.Findings
 	end      *record.End
@@ -54,7 +55,12 @@ func (a *Analysis) Add(entry record.Entry) error {
 		a.findings = append(a.findings, *event)
 	case *record.End:
 		a.end = event
+	case *record.Plan:
+		a.plan = event
 	case *record.Load:
+		if err := a.beginPlan(event); err != nil {
+			return err
+		}
 		a.load = event
 		a.pods.begin()
 		a.scaling.begin()
@@ -120,11 +126,16 @@ func (a *Analysis) Result() *api.Result {
 			a.judgeScaleUp(result, sound)
 		}
 		a.judgeDisruption(result, sound)
-		a.judgeTraffic(result, sound)
+		if a.overloads() {
+			a.judgePhases(result)
+		} else {
+			a.judgeTraffic(result, sound)
+		}
 		a.diagnose(result, sound)
 	} else if result.Verdict == "" || result.Verdict == api.Warn {
 		result.Judge(api.Inconclusive, "No load was sent.")
 	}
+	a.describePlan(result)
 
 	for _, found := range a.findings {
 		if found.Verdict == "" {

@@ -22,6 +22,11 @@ type generators struct {
 	// segments holds the load of each command, by its number.
 	segments map[int]*segment
 	trial    *load.Trial
+	trials   int
+	offers   []load.Offer
+	// plan is set if the load of planCommand is a program.
+	plan        *planFold
+	planCommand int
 	// latest is the segment that started last.
 	latest *segment
 }
@@ -94,8 +99,10 @@ func (g *generators) addLine(event *record.GeneratorLine) error {
 	if line.Error != "" {
 		source.failure = line.Error
 	}
-	if line.Trial != nil && (g.trial == nil || g.trial.Class == "") {
-		g.trial = line.Trial
+	if line.Trial != nil {
+		if g.trials, g.offers = g.trials+1, append(g.offers, line.Offers...); g.trial == nil || g.trial.Class == "" {
+			g.trial = line.Trial
+		}
 	}
 	if !line.Started && line.Interval == nil && line.Ended == "" {
 		return nil
@@ -118,8 +125,14 @@ func (g *generators) addLine(event *record.GeneratorLine) error {
 	if line.Interval == nil {
 		return nil
 	}
+	throttled := line.Throttled - part.throttled
 	part.previous, part.last, part.throttled = part.last, *line.Interval, line.Throttled
-	return segment.add(part.previous, part.last)
+	if err := segment.add(part.previous, part.last); err != nil || g.plan == nil || line.Command != g.planCommand {
+		return err
+	}
+	// No pod is deleted under a plan, and days of failures from many generators would fill any memory.
+	segment.timeline = segment.timeline[:0]
+	return g.plan.add(part, throttled)
 }
 
 func newSegment() *segment {

@@ -19,6 +19,9 @@ func (a *Analysis) loadStatus() *api.Status {
 		if status.Phase = "load"; status.Elapsed < shape.Warmup {
 			status.Phase = "warm-up"
 		}
+		if program := shape.Program; program != nil {
+			status.Phase = program.Phases[program.PhaseAt(status.Elapsed)].Name
+		}
 		if status.Of = shape.Warmup + shape.Duration; a.load.UntilSettled {
 			status.Of = 0
 		}

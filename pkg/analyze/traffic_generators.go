@@ -21,7 +21,7 @@ const (
 
 // judgeGenerators reports whether the load was the one asked for, and all of it was seen.
 func (a *Analysis) judgeGenerators(result *api.Result) (sound bool) {
-	sound = true
+	sound = a.judgeStart(result)
 	if lost := a.lostGenerator(); lost != nil {
 		sound = false
 		a.conclude(result, api.Inconclusive, GeneratorLost, api.Finding{
@@ -117,6 +117,8 @@ func (a *Analysis) limitFix(cause load.LimitCause) string {
 		return fmt.Sprintf("--pod-cpu %g", max(1, 2*a.generatorShare("limits.cpu")))
 	case cause == load.LimitFiles && !inCluster:
 		return "ulimit -n 65536"
+	case a.plan != nil:
+		return a.planFix()
 	case a.load.Shape.ClosedLoop:
 		return "--connections 8"
 	case cause == load.LimitCPU:

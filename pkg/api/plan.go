@@ -1,5 +1,7 @@
 package api
 
+import "time"
+
 // Plan is the named load that was run, and its figures. Two results had the same load when their
 // hashes agree and neither is adapted.
 type Plan struct {
@@ -89,4 +91,10 @@ type Drift struct {
 	// P50Percent and P99Percent are the rise from First to Last.
 	P50Percent float64 `json:"p50Percent"`
 	P99Percent float64 `json:"p99Percent"`
+}
+
+// StoredKnee is the capacity that plans on a workload are relative to.
+type StoredKnee struct {
+	RPS     float64   `json:"rps"`
+	FoundAt time.Time `json:"foundAt"`
 }

@@ -38,6 +38,7 @@ type Carried struct {
 	// LoadEndedAt is when load was last sent to the workload.
 	LoadEndedAt time.Time    `json:"loadEndedAt,omitzero"`
 	Calibration *Calibration `json:"calibration,omitempty"`
+	Knee        *StoredKnee  `json:"knee,omitempty"`
 }
 
 // Calibration is a rate that holds while the things in its fingerprint stay the same.

@@ -34,6 +34,10 @@ The load passes if at most 1% of requests fail and the p99 is within --max-p99. 
   # Call a gRPC method, found by reflection
   kubectl scale-sentry load http://localhost:50051 --protocol grpc --method shop.Cart/Get --body '{"id": "42"}' --rps 500
 
+  # Rehearse a named plan in 30 s; replay a browser's trace
+  kubectl scale-sentry load http://localhost:8080/ --plan BASELINE-SMOKE-5M --time-scale 0.1
+  kubectl scale-sentry load http://localhost:8080/ --har checkout.har
+
   # Find the most that 64 connections can carry
   kubectl scale-sentry load http://localhost:8080/ --rps max --connections 64 --duration 10s`,
 		ValidArgsFunction: cobra.NoFileCompletions,

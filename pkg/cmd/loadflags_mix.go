@@ -29,13 +29,25 @@ type mixReader struct {
 	budget int
 }
 
+func newMixReader(path string, protocol load.Protocol) *mixReader {
+	return &mixReader{folder: filepath.Dir(path), protocol: protocol, budget: 2 * load.MaxBodyBytes}
+}
+
+// beside finds a file that the one being read names.
+func (r *mixReader) beside(file string) string {
+	if filepath.IsAbs(file) {
+		return file
+	}
+	return filepath.Join(r.folder, file)
+}
+
 // readMix reads a list of requests. Several YAML documents make one list.
 func readMix(path string, protocol load.Protocol) ([]load.Request, error) {
 	text, err := readTextFlag("--mix", path)
 	if err != nil {
 		return nil, err
 	}
-	reader := &mixReader{folder: filepath.Dir(path), protocol: protocol, budget: 2 * load.MaxBodyBytes}
+	reader := newMixReader(path, protocol)
 	if err := reader.read(text); err != nil {
 		return nil, fmt.Errorf("--mix %s: %w", path, err)
 	}
@@ -183,10 +195,7 @@ func (r *mixReader) addBody(request *load.Request, body yaml.Node, file string) 
 	case file != "" && !body.IsZero():
 		return errors.New("it has both body and bodyFile")
 	case file != "":
-		if !filepath.IsAbs(file) {
-			file = filepath.Join(r.folder, file)
-		}
-		request.Body, err = readBody("bodyFile", file, r.protocol)
+		request.Body, err = readBody("bodyFile", r.beside(file), r.protocol)
 	case body.Kind == yaml.MappingNode || body.Kind == yaml.SequenceNode:
 		var structure any
 		if err = body.Decode(&structure); err == nil {

@@ -58,6 +58,7 @@ func newRoot(streams genericiooptions.IOStreams) *cobra.Command {
 	root.AddCommand(
 		newValidate(factory, streams),
 		newLoad(streams),
+		newPlans(streams),
 		newReport(factory, streams),
 		newCompare(streams),
 		newHistory(factory, streams),

@@ -34,6 +34,9 @@ func (in *validationInput) leaveToCluster(ctx context.Context, args []string, st
 	case in.traffic.record != "":
 		return nil, errors.New("a run in the cluster keeps its recording there; fetch it afterwards with: kubectl scale-sentry report job/NAME --record FILE")
 	}
+	if err := in.traffic.plan.checkPortable(); err != nil {
+		return nil, err
+	}
 	in.alwaysManifest = true
 	return in.each(ctx, args, func(ctx context.Context, env run.Env, cluster *kube.Cluster, m run.Manifest) (*api.Result, error) {
 		flags, err := in.flagsForPod(m)

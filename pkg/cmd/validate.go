@@ -36,6 +36,9 @@ Exit codes: 0 Pass or Warn, 1 Fail, 2 Error, 3 Inconclusive, 130 interrupted.`,
   # Judge the traffic alone, and keep a recording
   kubectl scale-sentry validate deploy/billing -n shop --traffic-only --max-p99 250ms --record run.jsonl
 
+  # Run a named plan from four pods, on whatever protocols the workload speaks
+  kubectl scale-sentry validate deploy/billing -n shop --plan CAP-FIND-KNEE-30M --adapt --generators 4
+
   # Check a folder of manifests with no cluster, then run one
   kubectl scale-sentry validate -f validations/ --dry-run=client
   kubectl scale-sentry validate -f validations/billing.yaml -n shop

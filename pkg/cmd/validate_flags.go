@@ -39,6 +39,7 @@ func (f *validateFlags) add(command *cobra.Command) {
 	flags.Float64Var(&f.given.MaxRPS, "max-rps", run.DefaultMaxRPS, "Highest `rate` that calibration may choose")
 	flags.BoolVar(&f.given.Recalibrate, "recalibrate", false, "Find the rate anew, though an earlier run stored one")
 	flags.DurationVar(&f.given.SettleTimeout, "settle-timeout", run.DefaultSettleTimeout, "How long to wait for a workload that is still scaling; 0 starts at once")
+	flags.IntVar(&f.given.Generators, "generators", 0, "How many pods share the load (default: chosen from its peak rate)")
 	flags.BoolVar(&f.given.KeepGoing, "keep-going", false, "Do not stop when 10% of requests have failed for 10 s")
 }
 
@@ -49,7 +50,7 @@ func (f *validateFlags) addSchedule() {
 
 // options resolves the flags that no manifest has a field for, and checks those that need no manifest to be wrong.
 func (f *validateFlags) options() (options run.Validation, err error) {
-	options = run.Validation{MaxRPS: f.given.MaxRPS, Recalibrate: f.given.Recalibrate, SettleTimeout: f.given.SettleTimeout}
+	options = run.Validation{MaxRPS: f.given.MaxRPS, Recalibrate: f.given.Recalibrate, SettleTimeout: f.given.SettleTimeout, Generators: f.given.Generators}
 	switch sla := f.given.SLA; {
 	case sla <= 0 || sla > scalevalidation.MaxSLA:
 		return options, fmt.Errorf("--sla must be above 0 and at most %s, not %s", scalevalidation.MaxSLA, sla)
@@ -60,8 +61,16 @@ func (f *validateFlags) options() (options run.Validation, err error) {
 	case options.SettleTimeout < 0:
 		return options, fmt.Errorf("--settle-timeout must not be negative, as %s is", options.SettleTimeout)
 	}
+	if options.Plan, err = f.traffic.plan.resolve(&f.traffic.load); err != nil {
+		return options, err
+	}
 	options.Pods, err = f.pods.resolve()
 	return options, err
+}
+
+// planAlone reports whether a plan or a trace is judged with no scale-up, which it is unless --sla asks for one.
+func (f *validateFlags) planAlone() bool {
+	return f.traffic.plan.resolved != nil && !f.command.Flags().Changed("sla")
 }
 
 // resolve is the validation that the flags describe by themselves.
@@ -69,7 +78,7 @@ func (f *validateFlags) resolve() (validation run.Validation, err error) {
 	if validation, err = f.options(); err != nil {
 		return validation, err
 	}
-	if !f.trafficOnly {
+	if !f.trafficOnly && !f.planAlone() {
 		validation.SLA = f.given.SLA
 	}
 	validation.Destination = f.destination.resolve()

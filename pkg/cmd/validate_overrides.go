@@ -27,6 +27,10 @@ func (f *validateFlags) applyTo(s *scalevalidation.Spec) error {
 			each.apply()
 		}
 	}
+	if f.traffic.plan.resolved != nil {
+		// The plan stands in for the rate, which the manifest then need not give.
+		s.TrafficOnly, s.Load.Calibrate, s.Load.BaseRPS, s.Load.Profile = f.planAlone(), !f.planAlone(), nil, scalevalidation.Profile{}
+	}
 	switch {
 	case flags.Changed("rps") && !(*s.Load.BaseRPS > 0):
 		return fmt.Errorf("--rps must be a number above 0, not %q", f.traffic.load.shape.rps)

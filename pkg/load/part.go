@@ -23,6 +23,11 @@ func (t Tally) Plus(other Tally) Tally {
 	return Tally{Counts: t.Counts.Plus(other.Counts), Missed: t.Missed + other.Missed, Late: t.Late + other.Late}
 }
 
+// Minus is what has been added since an earlier total.
+func (t Tally) Minus(earlier Tally) Tally {
+	return t.Plus(Tally{Counts{-earlier.Succeeded, -earlier.Failed, -earlier.Unsent}, -earlier.Missed, -earlier.Late})
+}
+
 // Offer is what came of a trial request in one protocol.
 type Offer struct {
 	Protocol Protocol `json:"protocol"`

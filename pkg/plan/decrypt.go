@@ -34,7 +34,7 @@ func (o Origin) state(offers []load.Offer) (state State, err error) {
 			return "", err
 		}
 		if state != "" && seen != state {
-			return "", errors.New("the origin's certificate is seen by one protocol and not by another")
+			return "", errors.New("the origin's certificate is seen on some connections and not on others")
 		}
 		state = seen
 	}

@@ -3,7 +3,6 @@ package plan
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
@@ -72,6 +71,8 @@ func (o Order) Compile(spec load.Spec) (*Compiled, error) {
 	cast, weights := plan.cast(o.Personas)
 	lacks := plan.lacks(cast)
 	switch {
+	case spec.Protocol == load.GRPC || len(spec.Requests) > 1:
+		return nil, fmt.Errorf("plan %s cannot go with gRPC or a mix of requests; give its requests with --personas", plan.Identifier)
 	case o.NeedsKnee && o.KneeRPS == 0:
 		return nil, fmt.Errorf("plan %s needs the target's knee: pass --knee RPS, or have `validate --plan %s` store one on the workload",
 			plan.Identifier, cmp.Or(plan.Prerequisite, "CAP-FIND-KNEE-30M"))
@@ -92,6 +93,9 @@ func (o Order) Compile(spec load.Spec) (*Compiled, error) {
 	c.addPersonas(cast, weights, plan.Strategy == ReplayOnly)
 	c.Program.Phases = o.phases(c.Program)
 	c.Spec.RandomPersonas = plan.Strategy == RandomEach
+	if o.CatalogVersion > 0 { // A trace by itself leaves connections to the user.
+		c.Spec.Protocol, c.Spec.TLS.NoSessionReuse, c.Spec.Renewal, c.Spec.Lifetime = load.HTTP1, false, load.RenewStaggered, 0
+	}
 	if !*plan.TLSSessionReuse {
 		c.Spec.TLS.NoSessionReuse, c.Spec.Renewal = true, load.RenewPerRequest
 	} else if plan.Strategy == PinnedFirst5 {
@@ -134,6 +138,10 @@ func (c *Compiled) addPersonas(cast []Persona, weights []float64, replay bool) {
 	if len(cast) == 0 {
 		return
 	}
+	var common []load.Header
+	if len(c.Spec.Requests) > 0 {
+		common = c.Spec.Requests[0].Headers
+	}
 	c.Spec.Requests = nil
 	var total, requests float64
 	var longest time.Duration
@@ -143,7 +151,7 @@ func (c *Compiled) addPersonas(cast []Persona, weights []float64, replay bool) {
 			offsets, longest = persona.Offsets, max(longest, traceCycle(persona))
 		}
 		c.Spec.Personas = append(c.Spec.Personas, load.Persona{Weight: weights[i], First: len(c.Spec.Requests), Offsets: offsets})
-		c.Spec.Requests = slices.Concat(c.Spec.Requests, persona.Requests)
+		c.Spec.Requests = append(c.Spec.Requests, persona.with(common)...)
 		c.Header.Personas = append(c.Header.Personas, persona.Name)
 		total, requests = total+weights[i], requests+weights[i]*float64(len(offsets))
 	}

@@ -41,6 +41,17 @@ type Persona struct {
 	Offsets []time.Duration
 }
 
+// with returns the requests with the headers that the user gave for all. Those replace what a trace recorded.
+func (p Persona) with(common []load.Header) []load.Request {
+	requests := slices.Clone(p.Requests)
+	for i, request := range requests {
+		requests[i].Headers = slices.DeleteFunc(slices.Clone(request.Headers), func(own load.Header) bool {
+			return p.Offsets != nil && slices.ContainsFunc(common, func(given load.Header) bool { return given.Is(own.Name) })
+		})
+	}
+	return load.Complete(requests, common, load.HTTP1)
+}
+
 func (m PersonaMix) share(kind Kind) float64 {
 	if kind == Cloned {
 		return m.ClonedWeight

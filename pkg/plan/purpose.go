@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"errors"
 	"slices"
 	"time"
 
@@ -70,4 +71,19 @@ func (p Plan) Overloads() bool {
 	purpose := p.Purpose()
 	return purpose.Stages != nil || purpose.Burst != nil || p.category() == "STR" ||
 		slices.ContainsFunc(p.Phases, func(phase Phase) bool { return phase.Overload })
+}
+
+// Check reports whether a purpose that was recorded fits a program of so many phases.
+func (p Purpose) Check(phases int) error {
+	named := slices.Clone(p.Stages)
+	if p.Burst != nil {
+		named = append(named, p.Burst.Baseline, p.Burst.Peak)
+	}
+	if p.Soak != nil {
+		named = append(named, *p.Soak)
+	}
+	if slices.ContainsFunc(named, func(i int) bool { return i < 0 || i >= phases }) || p.Stages != nil && len(p.Stages) == 0 {
+		return errors.New("the plan's purpose names a phase that it lacks")
+	}
+	return nil
 }

@@ -30,7 +30,7 @@ type Sink interface {
 // blanks returns one empty event of every kind.
 func blanks() []Event {
 	return []Event{
-		&GeneratorLine{}, &Run{}, &Route{}, &Load{}, &Fleet{}, &GeneratorClock{}, &GeneratorGone{}, &Findings{}, &End{},
+		&GeneratorLine{}, &Run{}, &Route{}, &Load{}, &Plan{}, &Fleet{}, &GeneratorClock{}, &GeneratorGone{}, &Findings{}, &End{},
 		&Workload{}, &EarlierLoad{}, &Autoscaler{}, &Pod{}, &Endpoints{}, &Usage{}, &Notice{}, &Gap{},
 		&DisruptionPlan{}, &Throttling{}, &Removal{}, &RemovalSkipped{},
 		&ChaosPlan{}, &Injecting{}, &ScaledToZero{}, &Undone{}, &OwnerStatus{}, &SteadyState{},

@@ -56,6 +56,9 @@ func describeRoute(run *api.Run) string {
 }
 
 func describeRate(load *api.Load) string {
+	if load.Pattern == "Plan" {
+		return fmt.Sprintf("up to %.0f/s", max(1, load.PeakRPS))
+	}
 	if load.RPS == 0 {
 		return "closed loop"
 	}

@@ -44,6 +44,8 @@ func describeShape(shape load.Shape, untilSettled bool) string {
 	switch {
 	case shape.ClosedLoop:
 		text = "as many requests as are answered (closed loop)"
+	case shape.Program != nil:
+		text = fmt.Sprintf("up to %.0f requests/s", max(1, shape.PeakRPS()))
 	case shape.Pattern == load.Ramp:
 		text = fmt.Sprintf("a Ramp from %g to %g requests/s", shape.RPS, shape.EndRPS)
 	case !shape.Flat():

@@ -22,7 +22,10 @@ func Describe(spec Validation) (*api.Result, error) {
 		return nil, err
 	}
 	v := &validation{Validation: spec, rate: plannedRate{source: api.RateCalibrated}}
-	if v.SLA == 0 || v.Shape.RPS > 0 {
+	if err := v.applyPlan(); err != nil {
+		return nil, err
+	}
+	if v.SLA == 0 || v.Shape.RPS > 0 || v.Plan != nil {
 		_, v.rate.source = v.withDefaults()
 	}
 	result := api.NewResult()

@@ -8,6 +8,7 @@ import (
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/analyze"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/plan"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/record"
 )
 
@@ -25,12 +26,15 @@ type Traffic struct {
 	MaxP99 time.Duration
 	// KeepGoing sends on however many requests fail.
 	KeepGoing bool
+	// Plan, if set, replaces the shape, and the requests and connection policy of the spec.
+	Plan     *plan.Order
+	compiled *plan.Compiled
 }
 
 // withDefaults completes the shape of a load that is judged on its traffic alone.
 func (t Traffic) withDefaults() (load.Shape, api.RateSource) {
 	shape, source := t.Shape, api.RateGiven
-	if shape.RPS == 0 && !shape.ClosedLoop {
+	if shape.RPS == 0 && !shape.ClosedLoop && shape.Program == nil {
 		shape.RPS, source = DefaultRPS, api.RateDefault
 	}
 	if shape.Duration == 0 {
@@ -56,6 +60,9 @@ func checkLoad(spec load.Spec, shape load.Shape) error {
 
 // Local sends a load from this machine.
 func Local(ctx context.Context, env Env, traffic Traffic) (*api.Result, error) {
+	if err := traffic.compilePlan(nil); err != nil {
+		return nil, err
+	}
 	shape, source := traffic.withDefaults()
 	if err := traffic.Spec.Validate(); err != nil {
 		return nil, err
@@ -69,6 +76,7 @@ func Local(ctx context.Context, env Env, traffic Traffic) (*api.Result, error) {
 	}
 	route := routeOf(traffic.Spec)
 	j.Add(route)
+	traffic.recordPlan(j)
 	env.Console.Say("Sending %s to %s.", describeShape(shape, false), route.URL)
 
 	generator, err := agent.NewGenerator(traffic.Spec, agent.NewLog(j.zero, func(line agent.Line) {
@@ -78,6 +86,9 @@ func Local(ctx context.Context, env Env, traffic Traffic) (*api.Result, error) {
 		return j.close(ctx, err), nil
 	}
 	defer generator.Close()
+	if err := traffic.probeLocally(ctx, j, generator); err != nil {
+		return j.close(ctx, err), nil
+	}
 	j.Add(&record.Load{Command: 1, Shape: shape, Source: source})
 
 	sending, stop := context.WithCancelCause(context.WithoutCancel(ctx))
@@ -85,7 +96,7 @@ func Local(ctx context.Context, env Env, traffic Traffic) (*api.Result, error) {
 	watching, sent := context.WithCancel(context.WithoutCancel(ctx))
 	go func() {
 		defer sent()
-		err = generator.Do(sending, agent.Command{Number: 1, Trial: true, Shape: &shape, KeepGoing: traffic.KeepGoing})
+		err = generator.Do(sending, agent.Command{Number: 1, Trial: traffic.Plan == nil, Shape: &shape, KeepGoing: traffic.KeepGoing})
 	}()
 	j.await(watching, func(*analyze.Analysis) bool { return false })
 	return j.close(ctx, err), nil

@@ -47,7 +47,7 @@ type Manifest struct {
 func (m Manifest) Validation() Validation {
 	s, v := m.Spec, m.Options
 	v.Target = target.ID{ObjectRef: m.Workload()}
-	v.Traffic = Traffic{Spec: s.LoadSpec(), Shape: s.Shape(), MaxP99: s.MaxP99.Duration, KeepGoing: s.KeepGoing}
+	v.Traffic = Traffic{Spec: s.LoadSpec(), Shape: s.Shape(), MaxP99: s.MaxP99.Duration, KeepGoing: s.KeepGoing, Plan: m.Options.Plan}
 	v.Destination = destinationOf(s.Target)
 	if v.SLA = s.SLA.Duration; s.TrafficOnly {
 		v.SLA = 0

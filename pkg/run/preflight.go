@@ -97,7 +97,7 @@ func (v *validation) planFleet(ctx context.Context) (err error) {
 	shape := v.shape()
 	order := fleet.Order{
 		RunID: v.id, Workload: v.Target.ObjectRef, Holder: fmt.Sprintf("%s on %s", v.holder, host),
-		PeakRPS: shape.PeakRPS(), Work: shape.Warmup + shape.Duration + v.Spec.Timeout, Pods: v.Pods, Owner: v.Owner,
+		Generators: shape.Share.Of, PeakRPS: fleet.Effort(v.Spec, shape), Work: shape.Warmup + shape.Duration + v.Spec.Timeout, Pods: v.Pods, Owner: v.Owner,
 	}
 	if v.rate.source == api.RateCalibrated {
 		order.PeakRPS, order.Work = v.MaxRPS, order.Work+calibrationBound

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -28,13 +29,13 @@ func (v Validation) check() error {
 	switch {
 	case v.Shape.ClosedLoop:
 		return errors.New("--rps max is for `load`: a closed loop slows down with the workload, and so cannot time it")
-	case v.Shape.RPS == 0 && !v.Shape.Flat():
+	case v.Shape.RPS == 0 && !v.Shape.Flat() && v.Shape.Program == nil:
 		return fmt.Errorf("--pattern %s needs --rps, the rate that it starts from", v.Shape.Pattern)
 	}
 	if _, err := load.ParseURL("http://service/" + strings.TrimPrefix(v.Path, "/")); err != nil {
 		return fmt.Errorf("--path: %w", err)
 	}
-	return checkLoad(v.Spec, v.shapeAt(1))
+	return cmp.Or(v.checkGenerators(), checkLoad(v.Spec, v.shapeAt(1)))
 }
 
 // untilSettled reports whether the load's length follows the scale-up.
@@ -46,7 +47,7 @@ func (v Validation) shapeAt(rps float64) load.Shape {
 	if v.SLA == 0 {
 		shape, _ = v.withDefaults()
 	}
-	if shape.RPS == 0 {
+	if shape.RPS == 0 && shape.Program == nil {
 		shape.RPS = rps
 	}
 	switch {
@@ -55,7 +56,7 @@ func (v Validation) shapeAt(rps float64) load.Shape {
 	case shape.Duration == 0:
 		shape.Duration = max(v.SLA, lastSpikeEnd(shape))
 	}
-	return shape
+	return v.shared(shape)
 }
 
 func (v *validation) shape() load.Shape { return v.covering(v.shapeAt(v.rate.rps)) }
@@ -75,7 +76,7 @@ func (v *validation) describeLoad() string {
 func (v *validation) planRate() error {
 	stored := v.carried.Calibration
 	switch {
-	case v.SLA == 0 || v.Shape.RPS > 0:
+	case v.SLA == 0 || v.Shape.RPS > 0 || v.Plan != nil:
 		_, v.rate.source = v.withDefaults()
 		return nil
 	case stored != nil && stored.Fingerprint == v.fingerprint() && stored.RPS > 0 && stored.RPS <= v.MaxRPS && !v.Recalibrate:

@@ -52,6 +52,9 @@ func (v *validation) trial(ctx context.Context, command agent.Command) (*load.Tr
 
 // sendLoad runs the load that is judged, and watches until what it set off has played out.
 func (v *validation) sendLoad(ctx context.Context) error {
+	if err := v.tryEach(ctx); err != nil {
+		return err
+	}
 	shape := v.shape()
 	if err := checkLoad(v.Spec, shape); err != nil {
 		return err

@@ -46,6 +46,8 @@ type Validation struct {
 	// SettleTimeout bounds the wait for the workload to be at rest; zero does not wait.
 	SettleTimeout time.Duration
 	Pods          agentpod.Options
+	// Generators is how many pods share the load. Zero chooses by its peak rate.
+	Generators int
 	// Owner, if set, takes the generators with it when it is deleted.
 	Owner *metav1.OwnerReference
 }
@@ -99,6 +101,10 @@ func Validate(ctx context.Context, env Env, cluster *kube.Cluster, spec Validati
 	}
 	v.store = store.Store{Cluster: cluster, Workload: v.workload, HistoryElsewhere: env.Tracker != nil}
 	v.carried = v.store.Carried()
+	if err := v.applyPlan(); err != nil {
+		return v.close(ctx, err), nil
+	}
+	v.recordPlan(v.journal)
 	if env.DryRun {
 		return v.dryRun(ctx), nil
 	}
@@ -154,6 +160,9 @@ func (v *validation) announce(ctx context.Context) error {
 		v.console.Say("Deletion   one pod, %s after the peak load begins, if %d are healthy", v.Disruption.After, v.Disruption.MinReplicas)
 	}
 	v.console.Say("Load       %s", v.describeLoad())
+	if count := v.fleet.Size(); count > 1 {
+		v.console.Say("Generators %d", count)
+	}
 	return v.console.Confirm(ctx, "Send this load?")
 }
 
@@ -175,6 +184,7 @@ func (v *validation) tidy(ctx context.Context, result *api.Result) {
 		v.carried.LoadEndedAt = summary.FinishedAt
 	}
 	v.correctCalibration(result)
+	v.keepKnee(result, summary.FinishedAt)
 	summary.Carried = v.carried
 	storing, cancel := context.WithTimeout(ctx, tidyLimit)
 	defer cancel()
