@@ -60,6 +60,9 @@ func (f *planFlags) checkPortable() error {
 	if flag := f.given("catalog personas har origin-ca"); flag != "" {
 		return fmt.Errorf("a run in the cluster cannot read the file of %s; it takes built-in plans, and --origin-fingerprint", flag)
 	}
+	if f.given("plan") != "" && f.given("sla") != "" {
+		return errors.New("a plan that runs in the cluster is judged on its traffic alone, so it cannot go with --sla")
+	}
 	return nil
 }
 

@@ -57,6 +57,13 @@ func Replay(trace Persona, protocol load.Protocol, duration time.Duration) *Orde
 
 func traceCycle(trace Persona) time.Duration { return trace.Offsets[len(trace.Offsets)-1] + tracePause }
 
+// Length is the longest that the load can take.
+func (o Order) Length() time.Duration { return o.scaled(o.Plan.DurationTotal) }
+
+func (o Order) scaled(d Duration) time.Duration {
+	return time.Duration(float64(d) * cmp.Or(o.TimeScale, 1)).Round(time.Microsecond)
+}
+
 // Compiled is an order made into a load.
 type Compiled struct {
 	Spec    load.Spec
@@ -168,14 +175,11 @@ func (o Order) phases(program *load.Program) (phases []load.Phase) {
 		}
 		return load.Agents{Pages: rate * float64(target.Playwright), Singles: rate * (float64(target.K6) + singles)}
 	}
-	scaled := func(d Duration) time.Duration {
-		return time.Duration(float64(d) * cmp.Or(o.TimeScale, 1)).Round(time.Microsecond)
-	}
 	var now load.Agents
 	for _, each := range o.Plan.Phases {
-		phase := load.Phase{Name: each.Name, Curve: each.Pattern, Duration: scaled(each.Duration), From: now, To: now, Overload: each.Overload}
+		phase := load.Phase{Name: each.Name, Curve: each.Pattern, Duration: o.scaled(each.Duration), From: now, To: now, Overload: each.Overload}
 		if each.Pattern == load.Sinusoidal {
-			phase.From, phase.To, phase.Period = agents(each.TargetMin), agents(each.TargetMax), scaled(cmp.Or(each.Period, each.Duration))
+			phase.From, phase.To, phase.Period = agents(each.TargetMin), agents(each.TargetMax), o.scaled(cmp.Or(each.Period, each.Duration))
 		} else if each.Target != nil {
 			phase.To = agents(each.Target)
 		}

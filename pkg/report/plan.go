@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -16,10 +17,10 @@ func (p *page) plan(plan *api.Plan) {
 	p.blank()
 	if plan.CatalogVersion > 0 {
 		p.field("Plan", fmt.Sprintf("%s of catalog version %d", plan.Identifier, plan.CatalogVersion))
-		p.line("  " + Plain(plan.Hash))
+		p.hash(plan.Hash)
 	}
 	if plan.Adapted {
-		p.field("Adapted", strings.Join(append(plan.Adaptations[:len(plan.Adaptations):len(plan.Adaptations)], "not comparable with runs of the plan itself"), "; "))
+		p.field("Adapted", cmp.Or(strings.Join(plan.Adaptations, "; "), "allowed by --adapt, though nothing had to change"))
 	}
 	if plan.DecryptState != "" {
 		p.field("Path", plan.DecryptState)
@@ -51,6 +52,8 @@ func (p *page) plan(plan *api.Plan) {
 		p.table(rows)
 	}
 }
+
+func (p *page) hash(hash string) { p.field("SHA-256", strings.TrimPrefix(hash, "sha256:")) }
 
 func planCells(figures api.PlanFigures) []string {
 	cells := []string{fmt.Sprint(figures.RPS), fmt.Sprint(figures.Failed), fmt.Sprint(figures.Unsent)}

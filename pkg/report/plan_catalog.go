@@ -56,7 +56,7 @@ func WritePlan(w io.Writer, format Format, shown plan.Plan, version int) error {
 	p.blank()
 	p.planSettings(shown)
 	p.field("Catalog", fmt.Sprintf("version %d", version))
-	p.line(shown.Hash)
+	p.hash(shown.Hash)
 	return p.flush()
 }
 

@@ -32,6 +32,7 @@ func writeTerminal(w io.Writer, result *api.Result, wide bool) error {
 // sections are also what the page and Markdown say of a result: its fields and its tables.
 func (p *page) sections(result *api.Result) {
 	p.run(result)
+	p.plan(result.Plan)
 	p.chaos(result)
 	p.audit(result.Audit)
 	p.comparison(result.Comparison)

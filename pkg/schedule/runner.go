@@ -139,6 +139,9 @@ func (r *Runner) jobSpec(pod corev1.PodTemplateSpec) batchv1.JobSpec {
 	pod.Spec.ServiceAccountName, pod.Spec.AutomountServiceAccountToken = cmp.Or(r.ServiceAccount, r.name), new(true)
 	v := r.Validation()
 	longest := v.SettleTimeout + v.Shape.Warmup + v.Shape.Duration + 2*v.SLA + spareTime
+	if v.Plan != nil {
+		longest += v.Plan.Length()
+	}
 	for _, spike := range v.Shape.Spikes[max(0, len(v.Shape.Spikes)-1):] {
 		longest += spike.At + spike.Duration
 	}
