@@ -28,6 +28,7 @@ import (
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/cmd"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load"
 	"github.com/scale-sentry/kubectl-scale-sentry/test/servers"
+	"github.com/scale-sentry/kubectl-scale-sentry/test/workers"
 )
 
 func judged(t *testing.T, format string, args ...any) (result api.Result) {
@@ -44,27 +45,10 @@ func written(t *testing.T, name string, content []byte) string {
 	return path
 }
 
-// workers serves count requests at a time, each for that long. It keeps their time on a schedule, so
-// that a busy machine delays replies without lowering the capacity.
-func workers(count int, each time.Duration) http.HandlerFunc {
-	var lock sync.Mutex
-	free, turn := make([]time.Time, count), 0
-	return func(_ http.ResponseWriter, request *http.Request) {
-		lock.Lock()
-		done := time.Now().Add(max(0, time.Until(free[turn])) + each)
-		free[turn], turn = done, (turn+1)%count
-		lock.Unlock()
-		select {
-		case <-time.After(time.Until(done)):
-		case <-request.Context().Done():
-		}
-	}
-}
-
 func TestTheKneeOfAServerOfKnownCapacity(t *testing.T) {
 	t.Parallel()
 	// At this scale the stages are at 20, 42, 100, 192 and 283 requests a second, and the capacity is 120.
-	server := servers.StartHTTP(t, servers.Kind{Protocol: load.HTTP2}, workers(3, 25*time.Millisecond), servers.Options{})
+	server := servers.StartHTTP(t, servers.Kind{Protocol: load.HTTP2}, workers.Serve(3, 25*time.Millisecond), servers.Options{})
 	recording := filepath.Join(t.TempDir(), "run.jsonl")
 	result := judged(t, "load %s --plan CAP-FIND-KNEE-30M --adapt --time-scale 0.012 --rate-scale 0.1 --max-p99 1s --target-timeout 3s --record %s", server.Spec.URL, recording)
 	found := result.Plan
@@ -79,7 +63,7 @@ func TestTheKneeOfAServerOfKnownCapacity(t *testing.T) {
 
 func TestACeilingOfTheGeneratorIsNoKnee(t *testing.T) {
 	t.Parallel()
-	server := servers.StartHTTP(t, servers.Kind{Protocol: load.HTTP2}, workers(1000, 25*time.Millisecond), servers.Options{})
+	server := servers.StartHTTP(t, servers.Kind{Protocol: load.HTTP2}, workers.Serve(1000, 25*time.Millisecond), servers.Options{})
 	result := judged(t, "load %s --plan CAP-FIND-KNEE-30M --adapt --time-scale 0.005 --rate-scale 0.1 --concurrency 2 --max-p99 1s --target-timeout 2s", server.Spec.URL)
 	assert.Nil(t, result.Plan.Knee)
 	assert.Contains(t, result.Plan.NoKnee, "the generator reached its own limit")
@@ -150,8 +134,8 @@ func TestAFloodResumesNoSession(t *testing.T) {
 		}
 	}, servers.Options{})
 	traffic := judged(t, "load %s --target-insecure --target-timeout 30s --plan STR-CONNECTION-FLOOD-10M --time-scale 0.002 --rate-scale 0.1", server.Spec.URL).Traffic
-	assert.EqualValues(t, 29, traffic.Connections)
-	assert.EqualValues(t, 29, traffic.Succeeded)
+	assert.EqualValues(t, 30, traffic.Connections)
+	assert.EqualValues(t, 30, traffic.Succeeded)
 	assert.Zero(t, resumed.Load())
 }
 

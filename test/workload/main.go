@@ -24,6 +24,8 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/health"
 	healthpb "google.golang.org/grpc/health/grpc_health_v1"
+
+	"github.com/scale-sentry/kubectl-scale-sentry/test/workers"
 )
 
 func main() {
@@ -33,20 +35,25 @@ func main() {
 	drain := flag.Duration("drain", 0, "time to keep serving after SIGTERM before closing in good order; 0 exits at once")
 	failEvery := flag.Int64("fail-every", 0, "answer every nth request with 500")
 	cold := flag.Duration("cold", 0, "time after turning ready during which requests get 503")
+	workerCount := flag.Int("workers", 0, "how many requests may -wait at once; 0 is any number")
 	flag.Parse()
+	work := func(http.ResponseWriter, *http.Request) { time.Sleep(*wait) }
+	if *workerCount > 0 {
+		work = workers.Serve(*workerCount, *wait)
+	}
 
 	started := time.Now()
 	var served atomic.Int64
 	var readyAt atomic.Pointer[time.Time]
 	var last atomic.Value
 	mux := http.NewServeMux()
-	mux.HandleFunc("/{$}", func(w http.ResponseWriter, _ *http.Request) {
+	mux.HandleFunc("/{$}", func(w http.ResponseWriter, r *http.Request) {
 		n := served.Add(1)
 		if n <= 2 { // The first request of a run is its trial.
 			logEvent(fmt.Sprintf("request-%d", n))
 		}
 		burnCPU(*burn)
-		time.Sleep(*wait)
+		work(w, r)
 		if since := readyAt.Load(); since != nil && time.Since(*since) < *cold {
 			w.WriteHeader(http.StatusServiceUnavailable)
 		} else if *failEvery > 0 && n%*failEvery == 0 {

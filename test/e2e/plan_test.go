@@ -1,0 +1,99 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
+)
+
+func (n *namespace) generatorPods() []string {
+	return strings.Fields(n.kubectl("get", "pods", "-l", "app.kubernetes.io/managed-by=scale-sentry", "-o", "name"))
+}
+
+func TestFourGeneratorsSendWhatOneWould(t *testing.T) {
+	t.Parallel()
+	n := newNamespace(t)
+	n.enforceRestricted()
+	n.deploy(app{NoHPA: true, Args: []string{"-burn=0"}})
+	running := n.start("validate", "deploy/billing", "--traffic-only", "--generators=4", "--pattern=ramp", "--rps=10", "--end-rps=31", "--duration=10s", "-o", "json")
+	running.await("Sending")
+	assert.Equal(t, "Indexed 4", n.kubectl("get", "jobs", "-o", "jsonpath={.items[0].spec.completionMode} {.items[0].spec.parallelism}"))
+	// What the plugin asks for after a rotation: the lines come again, and are counted once.
+	pod := n.generatorPods()[0]
+	n.kubectl("annotate", pod, "validation.scale-sentry.ek.co/command-repeat=1")
+	n.eventually("the repeated lines", 30*time.Second, func() bool { return strings.Count(n.kubectl("logs", pod), `"hello"`) == 2 })
+
+	result := running.wait().result(0, api.Pass)
+	assert.Len(t, result.Run.Load.Generators, 4)
+	assert.EqualValues(t, 205, result.Traffic.Succeeded)
+	assert.EqualValues(t, 205+4, n.served(n.appPods()[0]), "each generator sends one trial request")
+	assert.Empty(t, n.ours())
+}
+
+func TestLosingAGeneratorIsInconclusive(t *testing.T) {
+	t.Parallel()
+	n := newNamespace(t)
+	n.deploy(app{NoHPA: true})
+	running := n.start("validate", "deploy/billing", "--plan=BASELINE-SMOKE-5M", "--rate-scale=0.2", "--generators=2", "-o", "json")
+	running.await("Sending")
+	n.eventually("the load", time.Minute, func() bool { return n.served(n.appPods()[0]) > 2 })
+	n.kubectl("delete", n.generatorPods()[1], "--wait=false")
+	result := running.wait().result(3, api.Inconclusive)
+	requireFinding(t, result, "GeneratorLimited")
+	assert.Empty(t, n.ours())
+}
+
+// The workload has two workers that take 50 ms each, so its capacity is 40 requests a second.
+const smallCatalog = `version: 1
+plans:
+  - identifier: CAP-KNEE
+    duration_total: 12s
+    cycle_interval_seconds: 1
+    slo_target_p99_seconds: 1.5
+    protocol_mix: {h1: 0.5, h2: 0.5}
+    phases:
+      - {name: low, duration: 2s, pattern: step, target: {k6: 5}}
+      - {name: middle, duration: 2s, pattern: step, target: {k6: 20}}
+      - {name: high, duration: 8s, pattern: step, target: {k6: 60}}
+  - identifier: CAP-HALF
+    prerequisite: CAP-KNEE
+    duration_total: 2s
+    cycle_interval_seconds: 1
+    slo_target_p99_seconds: 4
+    phases:
+      - {name: half, duration: 2s, pattern: step, target: {capacity: 0.5}}
+`
+
+func TestAStoredKneeScalesTheNextPlan(t *testing.T) {
+	t.Parallel()
+	n := newNamespace(t)
+	n.deploy(app{NoHPA: true, Args: []string{"-burn=0", "-workers=2", "-wait=50ms"}})
+	catalog := filepath.Join(t.TempDir(), "catalog.yaml")
+	require.NoError(t, os.WriteFile(catalog, []byte(smallCatalog), 0o600))
+	run := func(args ...string) outcome {
+		return n.run(append([]string{"validate", "deploy/billing", "--catalog", catalog, "--target-timeout=30s", "-o", "json"}, args...)...)
+	}
+
+	rehearsal := run("--plan=CAP-KNEE", "--time-scale=0.75").result(1, api.Fail).Plan
+	require.NotNil(t, rehearsal.Knee, rehearsal.NoKnee)
+	assert.Contains(t, run("--plan=CAP-HALF").result(2, api.Error).Reason, "needs the target's knee", "a rehearsal stores none")
+
+	found := run("--plan=CAP-KNEE", "--generators=2").result(1, api.Fail).Plan
+	require.NotNil(t, found.Knee, found.NoKnee)
+	t.Logf("%+v", found.Knee)
+	assert.InEpsilon(t, 40, found.Knee.RPS, 0.15)
+	assert.False(t, found.Adapted)
+
+	half := run("--plan=CAP-HALF").result(0, api.Pass)
+	assert.Equal(t, found.Knee.RPS, half.Plan.CapacityRPS)
+	assert.InDelta(t, found.Knee.RPS, half.Traffic.Succeeded, 1)
+}
