@@ -134,6 +134,7 @@ func TestAManifestCanSayWhateverTheFlagsCan(t *testing.T) {
 func TestEveryFlagHasItsFieldOrIsAnOption(t *testing.T) {
 	flags := parseValidateFlags(t)
 	known := append(materialFlags(), "method", "record", "max-rps", "recalibrate", "settle-timeout", "image", "base-image")
+	known = append(known, strings.Fields("generators plan catalog adapt time-scale rate-scale knee personas origin-ca origin-fingerprint har har-keep-credentials")...)
 	for _, each := range flags.overrides(&scalevalidation.Spec{}) {
 		known = append(known, each.flag)
 	}
