@@ -108,7 +108,7 @@ func (o Order) Compile(spec load.Spec) (*Compiled, error) {
 	} else if plan.Strategy == PinnedFirst5 {
 		c.Spec.Renewal = load.RenewNever
 	}
-	if err := cmp.Or(c.Spec.ValidateOptions(), c.Program.Shape().Validate()); err != nil {
+	if err := cmp.Or(c.Spec.ValidateOptions(), c.Program.Validate(), c.Program.Shape().Validate()); err != nil {
 		return nil, fmt.Errorf("plan %s: %w", plan.Identifier, err)
 	}
 	return c, nil
