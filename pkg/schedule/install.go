@@ -27,6 +27,10 @@ func Install(ctx context.Context, env run.Env, cluster *kube.Cluster, r Runner) 
 	if r.timetable, _ = r.Spec.Timetable(); r.timetable == nil {
 		return r.Refused(ErrNoSchedule)
 	}
+	// The controller names a Job by its minute, and backs off when that name is taken.
+	if first := r.timetable.Next(time.Now()); r.timetable.Next(first).Sub(first) < time.Minute {
+		env.Console.Say("Note: a CronJob starts at most one run a minute, and unevenly when asked for more; `schedule run` keeps a shorter period.")
+	}
 	r.name = runnerName(r.Name, cronJobNameLength)
 	return (&installation{Runner: &r, env: env, cluster: cluster}).do(ctx)
 }
