@@ -70,10 +70,7 @@ func newAudit(factory *kube.Factory, streams genericiooptions.IOStreams) *cobra.
 		Args:      cobra.ArbitraryArgs,
 	}
 	set := command.Flags()
-	set.StringSliceVarP(&flags.sources.Paths, "filename", "f", nil, "File, folder or - for stdin to audit instead of the cluster")
-	set.StringVarP(&flags.sources.Kustomization, "kustomize", "k", "", "Kustomization folder to build and audit")
-	set.BoolP("recursive", "R", true, "Accepted for kubectl's sake: a folder is always read with the folders in it")
-	_ = set.MarkHidden("recursive") // It exists.
+	addSources(command, &flags.sources, "to audit instead of the cluster")
 	set.BoolVarP(&flags.allNamespaces, "all-namespaces", "A", false, "Audit every namespace")
 	set.StringVarP(&flags.selector, "selector", "l", "", "Report only on workloads whose labels or pod labels match")
 	set.StringVar(&flags.node, "node", "", "Say whether draining this node would hang, and on what")

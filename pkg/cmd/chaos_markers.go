@@ -41,15 +41,14 @@ func newChaosStatus(factory *kube.Factory, streams genericiooptions.IOStreams) *
 		Args: cobra.NoArgs,
 	}
 	everywhere := command.Flags().BoolP("all-namespaces", "A", false, "Look in every namespace")
-	output := newChoice(string(report.Table), string(report.JSON), string(report.YAML))
-	output.add(command, "output", "o", "Format of the list")
+	output := addOutput(command, "Format of the list")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		cluster, err := factory.Connect()
 		if err != nil {
 			return err
 		}
 		marked, err := listMarked(command.Context(), streams, cluster, *everywhere)
-		format := report.Format(output.value)
+		format := output()
 		if len(marked) == 0 && (err != nil || format == report.Table) {
 			return err
 		}

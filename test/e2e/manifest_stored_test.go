@@ -91,7 +91,7 @@ func storedStatusFollowsTheRuns(t *testing.T, ours bool) {
 	assert.Equal(t, api.NoAutoscaler, n.storedStatus().Diagnostics[0].Type)
 
 	// With one pod the deletion is skipped, which is a Warn.
-	running := n.start("validate", storedObject, "--traffic-only", "--duration=4s", "-o", "json")
+	running := n.start("validate", storedObject, "--traffic-only", "--duration=12s", "-o", "json")
 	running.await("Sending")
 	assert.Equal(t, []string{"Running", "", "", "Rescheduled"}, outcome())
 	n.kubectl("wait", storedObject, "--for=condition=Finished", "--timeout=90s")
@@ -127,7 +127,7 @@ func storedStatusFollowsTheRuns(t *testing.T, ours bool) {
 
 func storedScheduleInTheForeground(t *testing.T) {
 	n := idleApp(t)
-	n.apply(scaleValidation("billing", `schedule: "61 * * * *", trafficOnly: true, load: {baseRps: 5, duration: 4s}`))
+	n.apply(scaleValidation("billing", `schedule: "61 * * * *", trafficOnly: true, load: {baseRps: 5, duration: 12s}`))
 	keeper := n.start("schedule", "run", storedObject)
 	keeper.await("until it is corrected")
 	assert.Equal(t, "ScheduleInvalid", finishedReason(n.storedStatus()))
@@ -137,7 +137,7 @@ func storedScheduleInTheForeground(t *testing.T) {
 	assert.Zero(t, n.run("schedule", "suspend", "billing").exit)
 	keeper.await("it is suspended")
 	status := n.storedStatus()
-	assert.EqualValues(t, 20, *status.TotalRequests, "the run was not cut short")
+	assert.EqualValues(t, 60, *status.TotalRequests, "the run was not cut short")
 	assert.Zero(t, status.NextRunTime)
 
 	n.editStored("load: {baseRps: 10, duration: 1s}")
@@ -145,7 +145,8 @@ func storedScheduleInTheForeground(t *testing.T) {
 	assert.Equal(t, status.LastRunTime, n.storedStatus().LastRunTime, "an edit starts nothing while it is suspended")
 
 	n.editStored("suspend: false")
-	keeper.await("the next run is at")
+	keeper.awaitTimes("Sending", 2)
+	n.kubectl("wait", storedObject, "--for=condition=Finished", "--timeout=90s")
 	status = n.storedStatus()
 	assert.Len(t, status.History, 2)
 	assert.EqualValues(t, 10, *status.TotalRequests)
