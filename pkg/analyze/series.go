@@ -14,6 +14,8 @@ import (
 const (
 	// mostPoints bounds a series, however long the run: beyond it, neighbours are merged.
 	mostPoints = 600
+	// longestReport is the period of a soak's intervals. A first one that is longer stands for lines that were lost.
+	longestReport = 10 * time.Second
 	// binsPerDoubling gives a charted latency to about 3%, and latencyBins reach beyond an hour.
 	binsPerDoubling = 16
 	latencyBins     = 33 * binsPerDoubling
@@ -39,6 +41,9 @@ type bucket struct {
 
 // add also adds the latencies to all, so that they are decoded once.
 func (s *trafficSeries) add(previous, interval load.Interval, all *hdrhistogram.Histogram) error {
+	if s.width == 0 { // No bucket is narrower than the generator's reports.
+		s.width = min(max(interval.End.Truncate(time.Second), time.Second), longestReport)
+	}
 	s.reach(interval.End)
 	now, then := interval.Totals.Plus(interval.Warmup), previous.Totals.Plus(previous.Warmup)
 	offered := float64(now.Scheduled() + interval.InFlight - then.Scheduled() - previous.InFlight)
@@ -81,7 +86,7 @@ func (s *trafficSeries) at(at time.Duration) *bucket {
 
 // reach makes room up to end, doubling the width as often as that takes.
 func (s *trafficSeries) reach(end time.Duration) {
-	s.width, s.end = max(s.width, time.Second), max(s.end, end)
+	s.end = max(s.end, end)
 	for ; s.end/s.width >= mostPoints; s.width *= 2 {
 		var merged []*bucket
 		for pair := range slices.Chunk(s.buckets, 2) {

@@ -101,6 +101,13 @@ func (a *Analysis) marks(result *api.Result, zero time.Duration) (marks []api.Ma
 		}
 		mark(t.from+a.run.SLA, api.MarkDeadline, "SLA %s", a.run.SLA)
 	}
+	if result.Plan != nil && a.measured().started() {
+		for _, phase := range result.Plan.Phases {
+			if at := a.measured().start() + time.Duration(phase.AtSeconds*float64(time.Second)); at <= a.now {
+				mark(at, api.MarkPhase, "%s", phase.Name)
+			}
+		}
+	}
 	slices.SortStableFunc(marks, func(x, y api.Mark) int { return cmp.Compare(x.At, y.At) })
 	return marks
 }

@@ -38,6 +38,7 @@ type MarkKind string
 const (
 	MarkDecision MarkKind = "decision"
 	MarkFault    MarkKind = "fault"
+	MarkPhase    MarkKind = "phase"
 	MarkReady    MarkKind = "ready"
 	MarkDeadline MarkKind = "deadline"
 )

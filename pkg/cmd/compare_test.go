@@ -41,6 +41,13 @@ func delay(from api.StageName, seconds float64) func(*api.Result) {
 	}
 }
 
+func neverReady(r *api.Result) {
+	r.Verdict, r.ScaleUp.Seconds = api.Fail, nil
+	r.Add(api.Finding{Code: analyze.HPAScaleLatency})
+}
+
+func slowReplies(r *api.Result) { r.Traffic.LatencyMs.P50, r.Traffic.LatencyRangeMs.Low.P50 = 15, 14 }
+
 func TestCompareJudgesAChangeToARealRun(t *testing.T) {
 	for name, c := range map[string]struct {
 		edit func(*api.Result)
@@ -55,7 +62,9 @@ func TestCompareJudgesAChangeToARealRun(t *testing.T) {
 		"slower pods":        {delay(api.StageReady, 10), 1, "in: decision to Ready."},
 		"failed requests":    {func(r *api.Result) { r.Traffic.Failed = 20 }, 1, "in: failed requests."},
 		"one failed request": {func(r *api.Result) { r.Traffic.Failed = 1 }, 0, "no worse"},
-		"never Ready":        {func(r *api.Result) { r.Verdict, r.ScaleUp.Seconds = api.Fail, nil }, 1, "in: scale-up."},
+		"never Ready":        {neverReady, 1, "in: scale-up."},
+		"slower replies":     {slowReplies, 1, "in: p50 latency."},
+		"a busier machine":   {func(r *api.Result) { slowReplies(r); r.Traffic.LatenessMs.P99 = 45 }, 3, "a busier machine"},
 		"no autoscaler":      {func(r *api.Result) { r.Verdict, r.ScaleUp, r.Traffic, r.Run.Load = api.Fail, nil, nil, nil }, 1, "B fails where A did not"},
 		"another rate":       {func(r *api.Result) { r.Run.Load.RPS, r.Run.Load.RateSource = 33, api.RateGiven }, 3, "30/s until settled in A, Constant 33/s"},
 		"another pattern":    {func(r *api.Result) { r.Run.Load.Pattern = "Poisson" }, 3, "Poisson"},

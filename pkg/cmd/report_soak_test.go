@@ -29,7 +29,7 @@ func soak(t testing.TB, length time.Duration) string {
 	out := bufio.NewWriter(file)
 	write := func(at time.Duration, event record.Event) { _ = record.Write(out, record.Entry{At: at, Event: event}) } // Flush has the error.
 	target := &api.ObjectRef{Kind: "Deployment", Namespace: "shop", Name: "billing"}
-	write(0, &record.Run{ID: "soaksoak", Command: "validate", StartedAt: time.Unix(1.8e9, 0), Target: target})
+	write(0, &record.Run{ID: "soaksoak", Command: "validate", Context: "staging", StartedAt: time.Unix(1.8e9, 0), Target: target})
 	write(0, &record.Route{URL: "http://billing.shop.svc/", Protocol: load.HTTP1})
 	write(0, &record.Workload{Replicas: soakPods})
 	write(0, &record.Autoscaler{Max: 20, Targets: []record.ResourceTarget{{Resource: "cpu", PerPod: 0.1, Utilization: 50}}})

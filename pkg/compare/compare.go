@@ -36,17 +36,20 @@ func Runs(a, b Side, tolerance float64) *api.Result {
 	}
 
 	var worse []string
-	judged := false
+	judged, onlyTiming := false, true
 	for _, measure := range comparison.Measures {
 		if judged = judged || measure.Limit != nil; measure.Regressed {
-			worse = append(worse, measure.Name)
+			worse, onlyTiming = append(worse, measure.Name), onlyTiming && measure.Unit == api.Milliseconds
 		}
 	}
-	switch {
-	case len(worse) > 0:
-		result.Judge(api.Fail, fmt.Sprintf("B is worse than A in: %s.", strings.Join(worse, ", ")))
+	switch regressed := fmt.Sprintf("B is worse than A in: %s.", strings.Join(worse, ", ")); {
 	case b.Verdict == api.Fail && a.Verdict != api.Fail && !failedByDegree(b.Result):
 		result.Judge(api.Fail, "B fails where A did not. "+b.Reason)
+	case len(worse) > 0 && onlyTiming && busier(a.Traffic, b.Traffic):
+		result.Judge(api.Inconclusive, fmt.Sprintf("%s But its generator ran late too (a p99 of %g ms against %g ms), so a busier machine may be the cause. Run B again.",
+			regressed, b.Traffic.LatenessMs.P99, a.Traffic.LatenessMs.P99))
+	case len(worse) > 0:
+		result.Judge(api.Fail, regressed)
 	case !judged:
 		result.Judge(api.Inconclusive, "The runs have no figure in common to compare.")
 	case b.Verdict == api.Fail:

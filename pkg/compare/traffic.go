@@ -55,3 +55,9 @@ func (s *sheet) latency(name string, share float64, a, b *api.Traffic, pick func
 	}
 	s.judge(name+" latency", api.Milliseconds, new(pick(*a.LatencyMs)), &inB, limit, inB > limit)
 }
+
+// busier reports whether B's generator, which does the same work in every run, was itself kept waiting.
+func busier(a, b *api.Traffic) bool {
+	const times = 3
+	return a.LatenessMs != nil && b.LatenessMs != nil && b.LatenessMs.P99 > times*a.LatenessMs.P99+latencySlackMs
+}

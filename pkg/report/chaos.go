@@ -31,7 +31,7 @@ func (p *page) chaos(result *api.Result) {
 	}
 	if result.Traffic == nil { // The traffic's section has said where.
 		p.blank()
-		p.field("Workload", fmt.Sprintf("%s in %s", result.Run.Target, result.Run.Context))
+		p.field("Workload", describeWorkload(result.Run))
 	}
 	if chaos.Experiment != "" {
 		p.field("Manifest", chaos.Experiment)

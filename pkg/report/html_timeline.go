@@ -37,6 +37,7 @@ func markPen(kind api.MarkKind) chart.Pen {
 	return map[api.MarkKind]chart.Pen{
 		api.MarkDecision: {Colour: grey, Width: 1, Dash: []float64{2, 3}},
 		api.MarkFault:    {Colour: purple, Width: 1.2, Dash: []float64{8, 3, 2, 3}},
+		api.MarkPhase:    {Colour: grey, Width: 0.5},
 		api.MarkReady:    {Colour: teal, Width: 1},
 		api.MarkDeadline: {Colour: crimson, Width: 1.6, Dash: []float64{6, 4}},
 	}[kind]
@@ -46,7 +47,7 @@ func axisNote(timeline *api.Timeline) string {
 	note := fmt.Sprintf("Time counts from %s, at %s.", timeline.ZeroIs, timeline.Zero.Format(wallClock))
 	if len(timeline.Loads) > 0 {
 		if points := timeline.Loads[len(timeline.Loads)-1]; len(points) > 1 {
-			note += fmt.Sprintf(" Each point of the traffic covers %.0f s.", points[0].To-points[0].From)
+			note += fmt.Sprintf(" Each point of the traffic covers %.0f s, and counts replies and failures as they came.", points[0].To-points[0].From)
 		}
 	}
 	return note
@@ -56,7 +57,7 @@ func axisNote(timeline *api.Timeline) string {
 func timeAxis(timeline *api.Timeline) chart.Chart {
 	base, end := chart.Chart{Height: panelHeight}, timeline.To
 	for _, mark := range timeline.Marks {
-		rule := chart.Rule{X: mark.At, Label: mark.Label, Pen: markPen(mark.Kind)}
+		rule := chart.Rule{X: mark.At, Label: Plain(mark.Label), Pen: markPen(mark.Kind)}
 		if mark.At-timeline.From > mostStretch*(timeline.To-timeline.From) {
 			rule.X, rule.Label, rule.Pen = end, mark.Label+" →", chart.Pen{Colour: grey}
 		}

@@ -26,7 +26,7 @@ func (p *page) run(result *api.Result) {
 	}
 	p.blank()
 	if run.Target != nil {
-		p.field("Workload", fmt.Sprintf("%s in %s", run.Target, run.Context))
+		p.field("Workload", describeWorkload(run))
 	}
 	if load := run.Load; load != nil {
 		p.field("Load", fmt.Sprintf("%s for %s to %s", describeRate(load), time.Duration(math.Round(load.Seconds))*time.Second, describeRoute(run)))
@@ -46,6 +46,13 @@ func (p *page) disruption(d *api.Disruption) {
 	default:
 		p.field("Deletion", fmt.Sprintf("%s at %.1f s, exited in %.1f s; %d failed", d.Pod, d.AtSeconds, *d.ExitedSeconds, d.Failed))
 	}
+}
+
+func describeWorkload(run *api.Run) string {
+	if run.Context == "" { // A run inside the cluster has none.
+		return fmt.Sprint(run.Target)
+	}
+	return fmt.Sprintf("%s in %s", run.Target, run.Context)
 }
 
 func describeRoute(run *api.Run) string {
