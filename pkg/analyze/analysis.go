@@ -159,7 +159,7 @@ func (a *Analysis) loadBrokeOff() bool {
 func (a *Analysis) describeRun() *api.Run {
 	run := &api.Run{
 		ID: a.run.ID, Command: a.run.Command, Version: a.run.Version, StartedAt: a.wallTime(0), Seconds: seconds(a.now),
-		Context: a.run.Context, Target: a.run.Target, URL: a.route.URL, Protocol: string(a.route.Protocol),
+		Context: a.run.Context, Target: a.run.Target, URL: a.route.URL, Protocol: string(a.route.Protocol), MaxP99Ms: milliseconds(a.run.MaxP99),
 	}
 	if hpa := a.scaling.hpa; hpa != nil {
 		run.Autoscaler = &hpa.Object

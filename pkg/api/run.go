@@ -14,7 +14,9 @@ type Run struct {
 	Autoscaler *ObjectRef `json:"autoscaler,omitempty"`
 	URL        string     `json:"url,omitempty"`
 	Protocol   string     `json:"protocol,omitempty"`
-	Load       *Load      `json:"load,omitempty"`
+	// MaxP99Ms is the limit on latency, if one was given.
+	MaxP99Ms float64 `json:"maxP99Ms,omitempty"`
+	Load     *Load   `json:"load,omitempty"`
 }
 
 // RateSource is where a run's rate came from.

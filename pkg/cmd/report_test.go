@@ -88,6 +88,12 @@ func TestJUnitHasACaseForEachCheck(t *testing.T) {
 	})
 	assert.Equal(t, map[string]string{"verdict": "passed", "generator": "passed", "recovery": "passed"},
 		junitOutcomes(t, plugin(t, "report", scaleZeroRun, "-o", "junit").stdout), "requests are meant to fail in an outage")
+
+	first, _, _ := strings.Cut(textOf(t, passRun), "\n")
+	refused := first + `
+{"at":1,"kind":"findings","data":{"verdict":"Fail","findings":[{"code":"NoAutoscaler","severity":"Critical"}]}}
+{"at":2,"kind":"end","data":{}}`
+	assert.Equal(t, map[string]string{"verdict": "failure", "NoAutoscaler": "failure"}, junitOutcomes(t, pluginReading(t, refused, "report", "-", "-o", "junit").stdout))
 }
 
 func TestARecordingCutAnywhereIsIncompleteInEveryFormat(t *testing.T) {

@@ -25,8 +25,8 @@ func checksOf(result *api.Result) []check {
 			analyze.HPAScaleLatency, analyze.LoadTooLight, analyze.LoadTooShort, analyze.TargetChanged, analyze.OtherWriter, analyze.NewPodsIdle,
 		}},
 		// Requests are meant to fail during chaos.
-		{"traffic", result.Traffic != nil && result.Chaos == nil, []string{"Requests"}, []api.Code{analyze.TrafficFailed}},
-		{"latency", result.Traffic != nil && result.Chaos == nil, []string{"Latency"}, []api.Code{analyze.LatencyExceeded}},
+		{"traffic", result.Traffic != nil && result.Chaos == nil, []string{"Requests", "Latency"}, []api.Code{analyze.TrafficFailed}},
+		{"latency", result.Traffic != nil && result.Run != nil && (result.Run.MaxP99Ms > 0 || result.Plan != nil), []string{"Latency"}, []api.Code{analyze.LatencyExceeded}},
 		{"generator", result.Traffic != nil, []string{"Lateness"}, []api.Code{analyze.GeneratorLimited}},
 		{"pod deletion", result.Disruption != nil, []string{"Deletion"}, []api.Code{analyze.UngracefulDrain, analyze.DrainNotShown, analyze.DisruptionSkipped}},
 		{"recovery", result.Chaos != nil && result.Chaos.LowestReady != nil, []string{"Fault", "Restored", "Recovery"}, nil},
@@ -52,8 +52,10 @@ func runCases(d digest) (cases []junitCase) {
 			others = slices.DeleteFunc(others, each.covers)
 		}
 	}
+	// A run can fail before it makes any check, as with no autoscaler.
+	unexplained := d.Verdict == api.Fail && !slices.ContainsFunc(cases, func(c junitCase) bool { return c.Failure != nil })
 	for _, finding := range others {
-		cases = append(cases, findingCase(finding, false))
+		cases = append(cases, findingCase(finding, unexplained && finding.Severity == api.Critical))
 	}
 	return cases
 }
