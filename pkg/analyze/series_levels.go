@@ -36,10 +36,10 @@ func (l level) thinned() (kept level) {
 	return kept
 }
 
-// since returns the samples from one time on, counted from another. The value that held then comes first.
-func (l level) since(from, zero time.Duration) (samples []api.Sample) {
+// since returns the samples after began, counted from zero. The value that held then comes first, at from.
+func (l level) since(began, from, zero time.Duration) (samples []api.Sample) {
 	for _, sample := range l {
-		if sample.At <= from.Seconds() {
+		if sample.At <= began.Seconds() {
 			samples, sample.At = samples[:0], from.Seconds()
 		}
 		samples = append(samples, api.Sample{At: sample.At - zero.Seconds(), Value: sample.Value})

@@ -12,7 +12,7 @@ import (
 
 const (
 	// leadIn is how much of the calm before a fault is shown.
-	leadIn = 5 * time.Second
+	leadIn = time.Second
 	// mostMarks of one kind are shown. More would hide the curves, which show those moments too.
 	mostMarks = 12
 )
@@ -29,13 +29,16 @@ func (a *Analysis) describeTimeline(result *api.Result) *api.Timeline {
 		return nil
 	}
 	zero, zeroIs := a.timelineZero(result)
-	from, to := zero-leadIn, a.now
+	// Before this, the watches are still listing the pods one by one.
+	began, to := zero, a.now
+	from := began - leadIn
 	if len(loads) > 0 {
-		from = min(zero, loads[0].start())
+		began = min(zero, loads[0].start())
+		from = began
 	}
 	timeline := &api.Timeline{
 		Zero: a.wallTime(zero), ZeroIs: zeroIs, Marks: a.marks(result, zero), Periods: a.periods(loads, zero),
-		Desired: a.replicas.desired.since(from, zero), Ready: a.replicas.ready.since(from, zero),
+		Desired: a.replicas.desired.since(began, from, zero), Ready: a.replicas.ready.since(began, from, zero),
 	}
 	for _, each := range loads {
 		timeline.Loads = append(timeline.Loads, each.series.points(each.start()-zero))
@@ -48,7 +51,7 @@ func (a *Analysis) describeTimeline(result *api.Result) *api.Timeline {
 		metric.set(r.seen, r.Ratio)
 		timeline.MetricName, timeline.MetricTarget = r.Name, r.Target
 	}
-	timeline.Metric = metric.since(from, zero)
+	timeline.Metric = metric.since(began, from, zero)
 	return timeline
 }
 

@@ -17,6 +17,7 @@ const (
 	recordings   = "../record/testdata/format1/"
 	passRun      = recordings + "pass.jsonl"
 	slowRun      = recordings + "slow.jsonl"
+	podKillRun   = recordings + "pod-kill.jsonl"
 	scaleZeroRun = recordings + "scale-zero.jsonl"
 )
 
@@ -45,6 +46,17 @@ func TestFormat1RecordingsGiveWhatTheirRunsPrinted(t *testing.T) {
 	assert.Equal(t, api.ByPlugin, zero.Chaos.RestoredBy)
 	assert.InDelta(t, 1.3, *zero.Chaos.RecoverySeconds, 0.06)
 	assert.EqualValues(t, 87, zero.Traffic.Failed)
+}
+
+func TestATimelineShowsNoDipButTheFaults(t *testing.T) {
+	result, err := readFile(nil, podKillRun, judgeRecording)
+	require.NoError(t, err)
+	var ready []float64
+	for _, sample := range result.Timeline.Ready {
+		ready = append(ready, sample.Value)
+	}
+	assert.Equal(t, []float64{3, 2, 3}, ready)
+	assert.InDelta(t, 26.0, *result.Chaos.RecoverySeconds, 0.06)
 }
 
 func TestARunFitsOneScreenAndNamesEveryFinding(t *testing.T) {
