@@ -23,7 +23,12 @@ func TestMemory(t *testing.T) {
 	}
 	http1 := servers.Kind{Protocol: load.HTTP1}
 	for _, length := range []time.Duration{20 * time.Second, 3 * time.Minute} {
-		row("nginx", http1, 10_000, length, func(t *testing.T) load.Spec { return serve(t, http1) })
+		row("nginx, 64 connections", http1, 10_000, length, func(t *testing.T) load.Spec {
+			// With the pool fixed, growth is a leak and not the answer to a stall of the machine.
+			spec := serve(t, http1)
+			spec.Connections = 64
+			return spec
+		})
 	}
 	for _, kind := range []servers.Kind{http1, {Protocol: load.HTTP1, TLS: true}, {Protocol: load.HTTP2}, {Protocol: load.HTTP3, TLS: true}} {
 		row("never answers", kind, 10_000, 10*time.Second, func(t *testing.T) load.Spec {
