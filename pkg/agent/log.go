@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// keptLines is how many lines a log can repeat: ten minutes' worth or more.
+// keptLines is how many lines a log can repeat: ten minutes' worth, at one a second.
 const keptLines = 600
 
 // Log numbers and times a generator's lines.

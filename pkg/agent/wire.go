@@ -9,7 +9,7 @@ import (
 )
 
 // WireVersion changes when a plugin could no longer drive an older agent.
-const WireVersion = 1
+const WireVersion = 2
 
 // IdleLimit is how long an agent, or the pod that waits for one, lives without work.
 const IdleLimit = 2 * time.Minute

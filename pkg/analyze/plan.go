@@ -58,6 +58,7 @@ func (a *Analysis) describePlan(result *api.Result) {
 	for i, lane := range f.program.Lanes {
 		result.Plan.Protocols = append(result.Plan.Protocols, api.PlanProtocol{Protocol: plan.ProtocolName(lane.Protocol), PlanFigures: f.lanes[i].figures(length)})
 	}
+	a.judgeSoundPhases(result)
 	a.describeKnee(result)
 	a.describeRecovery(result)
 	a.describeDrift(result)
@@ -131,6 +132,27 @@ func (a *Analysis) judgePhases(result *api.Result) {
 		result.Judge(api.Inconclusive, "No request was sent outside the overload.")
 	}
 	result.Judge(api.Pass, "Every phase outside the overload met the SLO.")
+}
+
+// judgeSoundPhases fails a target that missed the SLO of the whole run while the generators were still
+// sound. The connections that pile up behind a saturated target often overwhelm them later.
+func (a *Analysis) judgeSoundPhases(result *api.Result) {
+	f := a.generators.plan
+	if result.Verdict != api.Inconclusive || a.cutShort() || a.overloads() || f.program.SLO == 0 {
+		return
+	}
+	var missed int64
+	for i := range f.phases {
+		if s := &f.phases[i]; s.missed(f.program.SLO) && !a.limitedIn(i) {
+			missed += s.Missed - s.Late
+		}
+	}
+	if scheduled := a.measured().totals().Scheduled(); missed*100 > scheduled*maxFailedPercent {
+		a.conclude(result, api.Fail, fmt.Sprintf("The target missed the p99 of %s while the generator was still keeping up.", f.program.SLO), api.Finding{
+			Code:    LatencyExceeded,
+			Message: fmt.Sprintf("In the phases in which the generator kept up, %d requests failed or took longer than %s, which is %s of the whole plan.", missed, f.program.SLO, percent(missed, scheduled)),
+		})
+	}
 }
 
 func (a *Analysis) planFix() string {

@@ -2,6 +2,7 @@ package analyze_test
 
 import (
 	"math"
+	"strings"
 	"testing"
 	"time"
 
@@ -112,12 +113,13 @@ func rehearse(t *testing.T, identifier string, timeScale float64, model func(due
 		return text
 	}
 	for i, ended := range endings {
-		byPhase := map[int][]ending{}
+		byPhase, late := map[int][]ending{}, load.Limit{Cause: load.LimitCPU}
 		for _, e := range ended {
 			one := e.tally(program.SLO)
+			late.Count += one.Late
 			byPhase[e.phase], tallies[e.phase], totals = append(byPhase[e.phase], e), tallies[e.phase].Plus(one), totals.Plus(one.Counts)
 		}
-		interval := &load.Interval{End: time.Duration(i+1) * width, Totals: totals, Latency: encode(ended)}
+		interval := &load.Interval{End: time.Duration(i+1) * width, Totals: totals, Latency: encode(ended), Limits: []load.Limit{late}}
 		for phase, own := range byPhase {
 			part := load.Part{Phase: phase, Tally: tallies[phase], Latency: interval.Latency}
 			if len(byPhase) > 1 {
@@ -160,10 +162,27 @@ func TestWhatIsNoKnee(t *testing.T) {
 		},
 		"even the first stage": func(time.Duration) fate { requests++; return fate{took: time.Millisecond, failed: requests%2 == 0} },
 	} {
-		found := rehearse(t, "CAP-FIND-KNEE-30M", 0.03, model).Plan
+		result := rehearse(t, "CAP-FIND-KNEE-30M", 0.015, model)
+		found := result.Plan
+		assert.Equal(t, strings.Contains(want, "generator"), result.Verdict == api.Inconclusive, want)
 		assert.Nil(t, found.Knee, want)
 		assert.Contains(t, found.NoKnee, want)
 	}
+}
+
+func TestATargetThatSaturatesBeforeTheGeneratorFails(t *testing.T) {
+	t.Parallel()
+	target := queueing(1400, time.Millisecond)
+	result := rehearse(t, "CAP-FIND-KNEE-30M", 0.015, func(due time.Duration) fate {
+		met := target(due)
+		if due > 17*time.Second {
+			met.late = time.Second
+		}
+		return met
+	})
+	assert.Equal(t, api.Fail, result.Verdict)
+	assert.Contains(t, result.Reason, "while the generator was still keeping up")
+	assert.InEpsilon(t, 1400, result.Plan.Knee.RPS, 0.02)
 }
 
 func TestRecoveryIsWhenTheBacklogHasCleared(t *testing.T) {

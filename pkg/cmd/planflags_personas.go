@@ -14,6 +14,7 @@ import (
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/har"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/manifest"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/plan"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/report"
 )
@@ -70,10 +71,10 @@ func (r personaReader) parse(text []byte, requests *mixReader) (personas []plan.
 		var document yaml.Node
 		if err = decoder.Decode(&document); errors.Is(err, io.EOF) {
 			break
-		} else if err == nil {
-			err = requests.expand(&document, 0)
+		} else if err != nil {
+			return nil, fmt.Errorf("%w%s", err, manifest.SyntaxHint(text))
 		}
-		if err != nil {
+		if err := requests.expand(&document, 0); err != nil {
 			return nil, err
 		}
 		if isNull(document.Content[0]) {

@@ -27,7 +27,7 @@ func (f *catalogFlag) read() (*plan.Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
-	catalog, err := plan.Parse(text)
+	catalog, err := plan.Parse(asYAML(text))
 	if err != nil {
 		return nil, fmt.Errorf("--catalog %s: %s", f.path, strings.ReplaceAll(err.Error(), "\n", "; "))
 	}
@@ -134,7 +134,7 @@ func newPlansLint(streams genericiooptions.IOStreams) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			catalog, err := plan.Parse(text)
+			catalog, err := plan.Parse(asYAML(text))
 			if err != nil {
 				for problem := range strings.SplitSeq(err.Error(), "\n") {
 					fmt.Fprintln(streams.ErrOut, "error:", report.Plain(args[0]+": "+problem))

@@ -23,6 +23,7 @@ func differences(a, b *api.Result) (found []string) {
 	planA, planB := cmp.Or(a.Plan, &api.Plan{}), cmp.Or(b.Plan, &api.Plan{})
 	if differ("plan", planA.Identifier, planB.Identifier); planA.Identifier == planB.Identifier {
 		differ("plan's hash", planA.Hash, planB.Hash)
+		differ("list of personas", strings.Join(planA.Personas, ", "), strings.Join(planB.Personas, ", "))
 		differ("plan's adaptation", strings.Join(planA.Adaptations, "; "), strings.Join(planB.Adaptations, "; "))
 		differ("capacity that the plan was scaled to", rate(planA.CapacityRPS), rate(planB.CapacityRPS))
 	}

@@ -60,15 +60,16 @@ func Read(r io.Reader, keepCredentials bool) (*Trace, error) {
 	var requests []timed
 	trace := &Trace{}
 	for i, e := range entries {
-		target, err := url.Parse(strings.TrimSpace(e.Request.URL))
-		if scheme, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(e.Request.URL)), ":"); e.Request.URL != "" && scheme != "http" && scheme != "https" || e.tunnels() {
+		address := strings.TrimSpace(e.Request.URL)
+		if scheme, _, named := strings.Cut(strings.ToLower(address), ":"); named && scheme != "http" && scheme != "https" || e.tunnels() {
 			trace.Skipped++
 			continue
 		}
-		if err != nil || e.Request.URL == "" {
+		target, err := url.Parse(address)
+		if err != nil || target.Host == "" {
 			return nil, fmt.Errorf("entry %d: request.url is missing or not a URL", i+1)
 		}
-		at, err := time.Parse(time.RFC3339Nano, strings.TrimSpace(e.StartedDateTime))
+		at, err := e.started()
 		if err != nil {
 			return nil, fmt.Errorf("entry %d: startedDateTime must be a time such as 2026-01-31T09:30:00.250Z, not %.40q", i+1, e.StartedDateTime)
 		}
@@ -113,6 +114,15 @@ func decode(r io.Reader) ([]entry, error) {
 	default:
 		return archive.Log.Entries, err
 	}
+}
+
+// started takes ISO 8601 as the tools write it: with T or a space, and an offset with or without its colon.
+func (e entry) started() (time.Time, error) {
+	text := strings.Replace(strings.ToUpper(strings.TrimSpace(e.StartedDateTime)), " ", "T", 1)
+	if at, err := time.Parse("2006-01-02T15:04:05Z0700", text); err == nil {
+		return at, nil
+	}
+	return time.Parse(time.RFC3339, text)
 }
 
 // tunnels reports whether the entry opens a tunnel or a WebSocket, which has no reply to time.

@@ -16,7 +16,7 @@ import (
 )
 
 const archive = "\uFEFF" + `{"log": {"entries": [
- {"startedDateTime": "2026-01-01T01:00:02+01:00", "request": {"method": "POST", "url": "https://user:pw@shop.example/login",
+ {"startedDateTime": "2026-01-01 01:00:02.000+0100", "request": {"method": "POST", "url": "https://user:pw@shop.example/login",
   "postData": {"mimeType": "application/x-www-form-urlencoded", "params": [{"name": "z", "value": "a b"}, {"name": "a", "value": "&"}]}}},
  {"startedDateTime": "2026-01-01T00:00:00Z", "request": {"method": "GET", "url": "https://shop.example/a%2Fb?q=1&api_key=k#top",
   "cookies": [{"name": "s", "value": "1"}],

@@ -48,10 +48,11 @@ func Parse(text []byte) (*Catalog, error) {
 	}
 	catalog := &Catalog{Version: outline.Version, Plans: make([]Plan, len(outline.Plans))}
 	var problems []error
+	inFileTerms := strings.NewReplacer("json: ", "", "Load.", "")
 	for i, raw := range outline.Plans {
 		plan := &catalog.Plans[i]
 		if err := manifest.DecodeStrict(raw, plan); err != nil {
-			problems = append(problems, fmt.Errorf("%s: %w", plan.label(i), err))
+			problems = append(problems, fmt.Errorf("%s: %s", plan.label(i), inFileTerms.Replace(err.Error())))
 		}
 		plan.normalize()
 	}
@@ -66,9 +67,6 @@ func Parse(text []byte) (*Catalog, error) {
 
 // oneDocument returns the file as JSON.
 func oneDocument(text []byte) (found []byte, err error) {
-	if json.Valid(text) {
-		return text, nil
-	}
 	for documents := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text))); ; {
 		document, err := documents.Read()
 		if errors.Is(err, io.EOF) && found == nil {

@@ -92,7 +92,7 @@ func TestLintNamesThePlanTheFieldAndTheCause(t *testing.T) {
 		changed("k6: 10", "k6: -1"):                                  "must be between 0 and",
 		changed("k6: 10", "k6: 0"):                                   "no phase has any agents",
 		changed("k6: 10", "k6: many"):                                "k6: found string",
-		changed("k6", "jmeter"):                                      `plan OWN-1M: json: unknown field "jmeter"`,
+		changed("k6", "jmeter"):                                      `plan OWN-1M: unknown field "jmeter"`,
 		changed("seconds: 1", "seconds: 0"):                          "needs agent_target_strategy: har_replay_only",
 		changed("version: 2", ""):                                    "version: a catalog needs one",
 		own + "    protocol_mix: {h2: 0.5, h3: 0.6}":                 "protocol_mix must sum to 1, not 1.1",

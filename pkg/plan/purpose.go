@@ -56,7 +56,7 @@ func (p Plan) Purpose() (purpose Purpose) {
 	if baseline := slices.IndexFunc(phases[:peak], calm); baseline >= 0 && slices.ContainsFunc(phases[peak+1:], calm) {
 		purpose.Burst = &Burst{Baseline: baseline, Peak: peak}
 	}
-	if soak := phases[longest]; (soak.Flat() || soak.Curve == load.Sinusoidal) && (p.category() == "SOAK" || soak.Duration >= soakFrom) {
+	if soak := phases[longest]; p.Strategy != ReplayOnly && (soak.Flat() || soak.Curve == load.Sinusoidal) && (p.category() == "SOAK" || soak.Duration >= soakFrom) {
 		purpose.Soak = &longest
 	}
 	return purpose

@@ -33,15 +33,14 @@ func (p *page) plan(plan *api.Plan) {
 		return
 	}
 	headings := []string{"OK/S", "FAILED", "UNSENT", "P50", "P99"}
-	phases := [][]string{append([]string{"PHASE", "AGENTS", "OFFERED/S"}, append(headings, "")...)}
+	phases := [][]string{append([]string{"PHASE", "AGENTS", "OFFERED/S"}, headings...)}
 	for _, phase := range plan.Phases {
-		note := ""
 		if phase.GeneratorLimited {
-			note = "generator"
+			phase.Name += " (generator)"
 		} else if phase.Overload {
-			note = "not judged"
+			phase.Name += " (unjudged)"
 		}
-		phases = append(phases, append([]string{phase.Name, strconv.Itoa(phase.Agents), fmt.Sprint(phase.OfferedRPS)}, append(planCells(phase.PlanFigures), note)...))
+		phases = append(phases, append([]string{phase.Name, strconv.Itoa(phase.Agents), fmt.Sprint(phase.OfferedRPS)}, planCells(phase.PlanFigures)...))
 	}
 	protocols := [][]string{append([]string{"PROTOCOL", "REQUESTS"}, headings...)}
 	for _, protocol := range plan.Protocols {
