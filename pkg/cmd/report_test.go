@@ -17,6 +17,7 @@ const (
 	recordings   = "../record/testdata/format1/"
 	passRun      = recordings + "pass.jsonl"
 	slowRun      = recordings + "slow.jsonl"
+	kneeRun      = recordings + "knee.jsonl"
 	podKillRun   = recordings + "pod-kill.jsonl"
 	scaleZeroRun = recordings + "scale-zero.jsonl"
 )
@@ -46,6 +47,17 @@ func TestFormat1RecordingsGiveWhatTheirRunsPrinted(t *testing.T) {
 	assert.Equal(t, api.ByPlugin, zero.Chaos.RestoredBy)
 	assert.InDelta(t, 1.3, *zero.Chaos.RecoverySeconds, 0.06)
 	assert.EqualValues(t, 87, zero.Traffic.Failed)
+}
+
+func TestAPlanHasItsPhasesAndItsKnee(t *testing.T) {
+	assert.Equal(t, 100.0, plugin(t, "report", kneeRun, "-o", "json").document(t).Plan.Knee.RPS)
+	page := plugin(t, "report", kneeRun, "-o", "html").stdout
+	assert.Contains(t, page, "knee: 100/s, 300 agents</text>")
+	assert.Contains(t, page, "s750</text>")
+	assert.Contains(t, plugin(t, "report", kneeRun, "-o", "markdown").stdout, "| s750 | 575 | 191.7 |")
+	assert.Contains(t, plugin(t, "report", kneeRun).stdout, "figures by phase")
+	assert.Equal(t, 100.0, valuesIn(t, plugin(t, "report", kneeRun, "-o", "prometheus").stdout)("last_knee_requests_per_second"))
+	assert.Equal(t, api.ExitOK, plugin(t, "compare", kneeRun, kneeRun).exit)
 }
 
 func TestATimelineShowsNoDipButTheFaults(t *testing.T) {

@@ -2,6 +2,7 @@ package compare
 
 import (
 	"math"
+	"slices"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
 )
@@ -10,8 +11,8 @@ import (
 const leastBeyond = 5
 
 func (s *sheet) traffic(a, b *api.Traffic) {
-	// During a fault, or past a knee, these figures say how long the run went on there and little else.
-	telling := s.a.Chaos == nil && (s.a.Plan == nil || s.a.Plan.Knee == nil)
+	// During a fault or an overload, these figures say how long the run went on there and little else.
+	telling := s.a.Chaos == nil && !overloads(s.a.Plan)
 	first := len(s.measures)
 
 	if a.ClosedLoop {
@@ -30,6 +31,10 @@ func (s *sheet) traffic(a, b *api.Traffic) {
 	for i := first; i < len(s.measures) && !telling; i++ {
 		s.measures[i].Limit, s.measures[i].Regressed = nil, false
 	}
+}
+
+func overloads(plan *api.Plan) bool {
+	return plan != nil && (plan.Knee != nil || slices.ContainsFunc(plan.Phases, func(phase api.PlanPhase) bool { return phase.Overload }))
 }
 
 // failures is the test of two proportions, with their variance pooled.

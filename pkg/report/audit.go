@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -122,11 +123,15 @@ func (p *page) columns(rows [][]string) {
 func (p *page) table(rows [][]string) {
 	p.tables = append(p.tables, rows)
 	aligned := printers.GetNewTabWriter(p.out)
+	writeRows(aligned, rows)
+	_ = aligned.Flush() // The page keeps the error.
+}
+
+func writeRows(aligned io.Writer, rows [][]string) {
 	for _, row := range rows {
 		for i := range row {
 			row[i] = Plain(row[i])
 		}
 		fmt.Fprintln(aligned, strings.Join(row, "\t"))
 	}
-	_ = aligned.Flush() // The page keeps the error.
 }

@@ -29,7 +29,7 @@ func digestOf(result *api.Result) digest {
 	said.sections(result)
 	d := digest{
 		Result: result, Subject: subject(result), Caveat: caveat(result),
-		Facts: said.facts, Tables: said.tables, Origin: origin(result), Stages: stageTable(result.ScaleUp),
+		Facts: said.facts, Tables: said.tables, Origin: origin(result.Run), Stages: stageTable(result.ScaleUp),
 	}
 	for _, part := range result.Parts() {
 		d.Parts = append(d.Parts, digestOf(part))
@@ -62,8 +62,7 @@ func caveat(result *api.Result) string {
 	}
 }
 
-func origin(result *api.Result) []fact {
-	run := result.Run
+func origin(run *api.Run) []fact {
 	if run == nil {
 		return nil
 	}
@@ -77,9 +76,6 @@ func origin(result *api.Result) []fact {
 	}
 	if run.Autoscaler != nil {
 		facts = append(facts, fact{"Autoscaler", run.Autoscaler.String()})
-	}
-	if result.Plan != nil {
-		facts = append(facts, fact{"Plan's hash", result.Plan.Hash})
 	}
 	if run.Load != nil {
 		for _, generator := range run.Load.Generators {

@@ -26,7 +26,8 @@ type page struct {
 	out    *bufio.Writer
 	colour bool
 	// brief leaves out what would not fit one screen.
-	brief bool
+	brief      bool
+	mostTables int
 	// facts and tables keep what was printed, for the formats that lay it out themselves.
 	facts  []fact
 	tables [][][]string

@@ -46,10 +46,8 @@ func (p *page) plan(plan *api.Plan) {
 	for _, protocol := range plan.Protocols {
 		protocols = append(protocols, append([]string{protocol.Protocol, fmt.Sprint(protocol.Scheduled)}, planCells(protocol.PlanFigures)...))
 	}
-	for _, rows := range [][][]string{phases, protocols} {
-		p.blank()
-		p.table(rows)
-	}
+	p.tableIfRoom(phases)
+	p.tableIfRoom(protocols)
 }
 
 func (p *page) hash(hash string) { p.field("SHA-256", strings.TrimPrefix(hash, "sha256:")) }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"text/tabwriter"
 
 	"github.com/mitchellh/go-wordwrap"
 
@@ -16,21 +17,24 @@ const screenRows = 23
 
 // layout is how much of a result is shown.
 type layout struct {
-	// curves is the number of sparklines.
-	curves int
+	// curves is the number of sparklines, and tables that of a plan's tables.
+	curves, tables int
 	// The findings from first up to end are whole, and the others only named.
 	first, end int
 }
 
 // screen is the result of a run in one screen. The findings that explain a verdict are always whole;
-// the timeline and then the other findings get the rows that are left.
+// the rows that are left go to one curve, to tables, to more curves and then to the other findings.
 func (p *page) screen(result *api.Result) {
 	shown := explaining(result)
+	for shown.curves, shown.tables = 1, len(digestOf(result).Tables); shown.tables > 0 && !shown.fits(result); {
+		shown.tables--
+	}
 	for shown.curves = allCurves; shown.curves > 0 && !shown.fits(result); {
 		shown.curves--
 	}
 	for ; shown.end < len(result.Findings) && narrow(result.Findings[shown.end].Fix); shown.end++ {
-		if more := (layout{shown.curves, shown.first, shown.end + 1}); !more.fits(result) {
+		if more := (layout{shown.curves, shown.tables, shown.first, shown.end + 1}); !more.fits(result) {
 			break
 		}
 	}
@@ -52,7 +56,7 @@ func explaining(result *api.Result) layout {
 }
 
 func (l layout) draw(p *page, result *api.Result) {
-	p.brief = true
+	p.brief, p.mostTables = true, l.tables
 	p.verdict(result)
 	p.sections(result)
 	p.sparklines(result.Timeline, l.curves)
@@ -89,11 +93,27 @@ func (p *page) sparklines(timeline *api.Timeline, curves int) {
 	}
 }
 
-// briefly names findings in two lines at most.
-func (p *page) briefly(findings []api.Finding) {
-	if len(findings) == 0 {
+// tableIfRoom is columns for a table that one screen may have no room for.
+func (p *page) tableIfRoom(rows [][]string) {
+	if !p.brief {
+		p.columns(rows)
 		return
 	}
+	if p.tables = append(p.tables, rows); len(p.tables) > p.mostTables {
+		return
+	}
+	var text strings.Builder
+	narrow := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	writeRows(narrow, rows)
+	_ = narrow.Flush() // A builder does not fail.
+	p.blank()
+	for line := range strings.Lines(text.String()) {
+		p.line(strings.TrimSuffix(line, "\n"))
+	}
+}
+
+// briefly names findings, and the tables that were left out, in two lines at most.
+func (p *page) briefly(findings []api.Finding) {
 	var names []string
 	for _, severity := range []api.Severity{api.Critical, api.Warning, api.Info} {
 		var codes []string
@@ -106,6 +126,12 @@ func (p *page) briefly(findings []api.Finding) {
 			codes[0] = string(severity) + ": " + codes[0]
 		}
 		names = append(names, codes...)
+	}
+	for _, table := range p.tables[p.mostTables:] {
+		names = append(names, "figures by "+strings.ToLower(table[0][0]))
+	}
+	if len(names) == 0 {
+		return
 	}
 	text := func(shown int) string {
 		more := ""
