@@ -50,7 +50,7 @@ func (v *validation) dryRun(ctx context.Context) *api.Result {
 func (v *validation) describe(mode string) *api.DryRun {
 	shape := v.shape()
 	plan := &api.DryRun{
-		Mode: mode, Target: v.Target.ObjectRef, SLASeconds: v.SLA.Seconds(), Destination: v.Destination.inWords(),
+		Mode: mode, Target: v.Target.ObjectRef, SLASeconds: v.SLA.Seconds(), Destination: v.destinationInWords(),
 		Protocol: string(v.Spec.Protocol), Description: v.describeLoad(),
 		Load: api.Load{
 			Pattern: string(shape.Pattern), RPS: shape.RPS, PeakRPS: shape.PeakRPS(), RateSource: v.rate.source,
@@ -63,7 +63,7 @@ func (v *validation) describe(mode string) *api.DryRun {
 	return plan
 }
 
-func (d Destination) inWords() string {
+func (d Destination) destinationInWords() string {
 	text := redact("/" + strings.TrimPrefix(d.Path, "/"))
 	if d.FromProbe {
 		text = "what the readiness probe requests"

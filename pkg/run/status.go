@@ -50,6 +50,8 @@ type ending struct {
 	generation int64
 	// alpha is set where the CRD serves only v1alpha1.
 	alpha bool
+	// again is set once a write has been tried, whose reply may have been lost.
+	again bool
 }
 
 func (e ending) writeTo(status *scalevalidation.Status) {
@@ -89,10 +91,11 @@ func (e ending) addToHistory(status *scalevalidation.Status) {
 	summary := e.Summarize(e.at)
 	entry := scalevalidation.PastRun{FinishedAt: metav1.NewTime(summary.FinishedAt), Outcome: status.Outcome}
 	entry.Summary, _ = json.Marshal(summary) // A summary always encodes.
-	// The entry is there already if the reply to an earlier try was lost.
-	history := slices.DeleteFunc(status.History, func(each scalevalidation.PastRun) bool {
-		return each.FinishedAt.Equal(&entry.FinishedAt) && cmp.Or(each.Summarize().RunID, summary.RunID) == summary.RunID
-	})
+	// Another CRD drops the run's id, so a first try must not take a run that ended in the same second for this one.
+	history := status.History
+	if e.again && len(history) > 0 && history[0].FinishedAt.Equal(&entry.FinishedAt) && history[0].Phase == entry.Phase {
+		return
+	}
 	status.History = slices.Insert(history, 0, entry)[:min(len(history)+1, store.HistoryLength)]
 }
 

@@ -46,9 +46,10 @@ func TestStatusBlamesTheClaimThatFailed(t *testing.T) {
 func TestStatusKeepsTenRunsNewestFirstAndEachOnce(t *testing.T) {
 	var status scalevalidation.Status
 	for i := range 12 {
-		ended := ending{Result: measuredResult(api.Pass, float64(i)), at: time.Unix(int64(1000+i), 0)}
+		ended := ending{Result: measuredResult(api.Pass, float64(i)), at: time.Unix(int64(1000+i/3), 0)}
 		ended.writeTo(&status)
-		ended.writeTo(&status) // As when the reply to a write is lost.
+		ended.again = true // As when the reply to a write is lost.
+		ended.writeTo(&status)
 	}
 	require.Len(t, status.History, 10)
 	for i, past := range status.History {

@@ -126,6 +126,7 @@ func (t *tracker) finish(ctx context.Context, result *api.Result, now time.Time)
 	timetable, _ := t.Spec.Timetable()
 	t.update(ctx, func(status *scalevalidation.Status) {
 		ended.writeTo(status)
+		ended.again = true
 		if len(t.Problems) > 0 {
 			status.NextRunTime = metav1.Time{}
 			return
