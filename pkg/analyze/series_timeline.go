@@ -15,6 +15,8 @@ const (
 	leadIn = time.Second
 	// mostMarks of one kind are shown. More would hide the curves, which show those moments too.
 	mostMarks = 12
+	// mostRatio is beyond any metric that can be drawn against its target.
+	mostRatio = 1e9
 )
 
 // describeTimeline is nil for a run that sent nothing and injected nothing.
@@ -48,6 +50,9 @@ func (a *Analysis) describeTimeline(result *api.Result) *api.Timeline {
 
 	var metric level
 	for _, r := range a.readings() {
+		if !(r.Ratio >= 0 && r.Ratio < mostRatio) { // As against a target of zero.
+			continue
+		}
 		metric.set(r.seen, r.Ratio)
 		timeline.MetricName, timeline.MetricTarget = r.Name, r.Target
 	}

@@ -128,6 +128,7 @@ func TestScheduleDetachedFailureIsKeptAndNotRetried(t *testing.T) {
 	recording := filepath.Join(t.TempDir(), "run.jsonl")
 	fetched := n.run("report", job, "--record", recording, "-o", "json").result(1, api.Fail)
 	assert.Equal(t, fetched.Traffic, n.run("report", recording, "-o", "json").result(1, api.Fail).Traffic)
+	assert.Contains(t, n.run("report", job, "-o", "html").stdout, "Requests a second", "a fetched result has its charts")
 	assert.EqualValues(t, 10, fetched.Traffic.Sent)
 }
 
