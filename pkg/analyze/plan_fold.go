@@ -15,6 +15,7 @@ import (
 type planFold struct {
 	program *load.Program
 	purpose plan.Purpose
+	timeout time.Duration
 
 	phases, lanes []slice
 	// seen holds the running totals that are in those already.
@@ -49,12 +50,12 @@ type tick struct {
 	troubled bool
 }
 
-func newPlanFold(program *load.Program, purpose plan.Purpose) (*planFold, error) {
+func newPlanFold(program *load.Program, purpose plan.Purpose, timeout time.Duration) (*planFold, error) {
 	if err := errors.Join(program.Shape().Validate(), purpose.Check(len(program.Phases))); err != nil {
 		return nil, err
 	}
 	return &planFold{
-		program: program, purpose: purpose, seen: map[partKey]load.Tally{}, scratch: load.NewHistogram(),
+		program: program, purpose: purpose, timeout: timeout, seen: map[partKey]load.Tally{}, scratch: load.NewHistogram(),
 		phases: make([]slice, len(program.Phases)), lanes: make([]slice, len(program.Lanes)), throttled: make([]time.Duration, len(program.Phases)),
 		ticks: make([]tick, (program.Length()-1)/program.ReportEvery()+1),
 	}, nil
@@ -67,11 +68,13 @@ func (s *slice) add(tally load.Tally, latency load.Histogram) error {
 	return latency.AddTo(s.latency)
 }
 
-func (s *slice) p99() time.Duration {
+func (s *slice) p99() time.Duration { return s.percentile(99) }
+
+func (s *slice) percentile(rank float64) time.Duration {
 	if s.latency == nil {
 		return 0
 	}
-	return time.Duration(s.latency.ValueAtPercentile(99)) * time.Microsecond
+	return time.Duration(s.latency.ValueAtPercentile(rank)) * time.Microsecond
 }
 
 // add takes the last interval of a share, during which its CPU limit withheld that much.

@@ -11,7 +11,6 @@ import (
 
 const (
 	// throughputWindow is how long a rate of replies must last to count as what the target can do.
-	// A queue that grows without bound lets replies through for at least the default timeout.
 	throughputWindow = 5 * time.Second
 	// keptUp is the share of a stage's rate from which the target was not saturated.
 	keptUp = 0.97
@@ -40,27 +39,43 @@ func (a *Analysis) describeKnee(result *api.Result) {
 	case a.limitedIn(stages[turn]):
 		phase, s := f.program.Phases[stages[turn]], &f.phases[stages[turn]]
 		found.NoKnee = fmt.Sprintf("the generator reached its own limit in stage %s, before the target was seen to", phase.Name)
+		if result.Has(GeneratorLimited) {
+			break
+		}
 		a.conclude(result, api.Inconclusive, "The generator reached its limit before the target did.", api.Finding{
 			Code: GeneratorLimited, Fix: a.planFix(),
 			Message: fmt.Sprintf("Of the %d requests of stage %s, %d were late and %d unsent, and %d were slow or failed at the target.", s.Scheduled(), phase.Name, s.Late, s.Unsent, s.Missed),
 		})
-	case turn == 0:
-		if found.Knee = f.kneeBelow(stages[0]); found.Knee == nil {
-			found.NoKnee = fmt.Sprintf("even the first stage, at %.0f requests/s, missed the SLO, and not for want of throughput", f.rateOf(stages[0]))
-		}
 	default:
-		found.Knee = f.kneeBetween(stages[turn-1], stages[turn])
+		if found.Knee = f.knee(stages[:turn+1]); found.Knee == nil {
+			found.NoKnee = fmt.Sprintf("even the first stage, at %.0f requests/s, was not served well, and not for want of throughput", f.rateOf(stages[0]))
+		}
 	}
+}
+
+// knee takes the stages up to the one that missed the SLO. A short stage can meet the SLO before its
+// backlog shows, so one whose rate was never reached does not count as kept up with.
+func (f *planFold) knee(stages []int) *api.Knee {
+	above := len(stages) - 1
+	best := f.throughput(stages[above], f.spanOf(stages[above]).to)
+	for above > 0 && best < keptUp*f.rateOf(stages[above-1]) {
+		above--
+	}
+	if above == 0 {
+		return f.kneeBelow(stages[0], best)
+	}
+	return f.kneeBetween(stages[above-1], stages[above], best)
 }
 
 func (f *planFold) rateOf(stage int) float64 { return f.program.RPS(f.program.Phases[stage].To) }
 
-// throughput is the highest rate of successes that lasted, up to a time, over a window that fits into a stage.
+// throughput is the highest rate of successes that lasted, for the requests due up to a time. Its window is no
+// longer than the timeout, since a queue that grows without bound lets replies through for at least that long.
 func (f *planFold) throughput(stage int, until time.Duration) (best float64) {
 	width := f.program.ReportEvery()
-	window := int(max(1, min(throughputWindow, f.program.Phases[stage].Duration/2)/width))
+	window := int(max(1, min(throughputWindow, f.timeout, f.program.Phases[stage].Duration)/width))
 	sum := 0.0
-	for i, each := range f.ticks[:until/width] {
+	for i, each := range f.ticks[:min(int((until+f.program.SLO)/width), len(f.ticks))] {
 		if sum += each.succeeded; i >= window {
 			sum -= f.ticks[i-window].succeeded
 		}
@@ -71,16 +86,15 @@ func (f *planFold) throughput(stage int, until time.Duration) (best float64) {
 
 // kneeBetween is the rate at which a saturated target answered. For one that kept up but was slow, it is
 // where the p99 crosses the SLO, given that the inverse of a queue's delay falls in a line with the rate.
-func (f *planFold) kneeBetween(below, above int) *api.Knee {
+func (f *planFold) kneeBetween(below, above int, throughput float64) *api.Knee {
 	low, high, slo := f.rateOf(below), f.rateOf(above), f.program.SLO
-	rate := min(max(f.throughput(above, f.spanOf(above).to), low), high)
+	rate := min(max(throughput, low), high)
 	slow := &f.phases[above]
-	// A backlog that builds up slowly hardly shows in the throughput, but delays most requests.
-	backlog := time.Duration(slow.latency.ValueAtPercentile(50))*time.Microsecond > slo/2
-	if rate >= keptUp*high && !backlog && slow.p99() > slo {
+	// Saturation shows as failures, or as a backlog that delays most requests.
+	if !slow.missed(0) && slow.p99() > slo && slow.percentile(50) <= slo/2 {
 		inverse := func(d time.Duration) float64 { return 1 / max(d, time.Microsecond).Seconds() }
 		from := inverse(f.phases[below].p99())
-		rate = low + (high-low)*(from-inverse(slo))/(from-inverse(slow.p99()))
+		rate = min(rate, low+(high-low)*(from-inverse(slo))/(from-inverse(slow.p99())))
 	}
 	lower, upper := f.program.Phases[below], f.program.Phases[above]
 	agents := lower.To.Total() + (upper.To.Total()-lower.To.Total())*(rate-low)/max(high-low, math.SmallestNonzeroFloat64)
@@ -88,8 +102,8 @@ func (f *planFold) kneeBetween(below, above int) *api.Knee {
 }
 
 // kneeBelow needs a throughput that more load did not raise: a target that fails a fixed share of requests has no knee.
-func (f *planFold) kneeBelow(first int) *api.Knee {
-	rate, phase := f.throughput(first, f.spanOf(first).to), f.program.Phases[first]
+func (f *planFold) kneeBelow(first int, rate float64) *api.Knee {
+	phase := f.program.Phases[first]
 	if rate < 1 || rate >= keptUp*f.rateOf(first) || f.throughput(first, f.program.Length()) > plateau*rate {
 		return nil
 	}

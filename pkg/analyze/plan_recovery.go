@@ -1,7 +1,6 @@
 package analyze
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -42,7 +41,7 @@ func (a *Analysis) describeRecovery(result *api.Result) {
 	result.Plan.Recovery = &api.Recovery{BaselineP99Ms: milliseconds(f.phases[burst.Baseline].p99()), LimitMs: milliseconds(f.recovered)}
 	width, peakEnd := f.program.ReportEvery(), f.spanOf(burst.Peak).to
 	calmSince := peakEnd
-	for i := peakEnd / width; int(i) < len(f.ticks) && i*width-calmSince <= cmp.Or(a.route.Timeout, load.DefaultTimeout)+width; i++ {
+	for i := peakEnd / width; int(i) < len(f.ticks) && i*width-calmSince <= f.timeout+width; i++ {
 		if f.ticks[i].troubled {
 			calmSince = (i + 1) * width
 		}

@@ -2,6 +2,7 @@ package analyze_test
 
 import (
 	"math"
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
@@ -149,6 +150,21 @@ func TestTheKneeIsTheCapacityWhereverItLies(t *testing.T) {
 		}
 	}
 	t.Logf("the worst error was %.1f%%", 100*worst)
+}
+
+func TestAKneeOfLatencyAlone(t *testing.T) {
+	t.Parallel()
+	catalog, err := plan.BuiltIn()
+	require.NoError(t, err)
+	found, err := catalog.Find("CAP-FIND-KNEE-30M")
+	require.NoError(t, err)
+	program, random := found.Outline(), rand.New(rand.NewPCG(1, 1))
+	// Every request is answered. The p99 is 460/(2300 - rate) seconds, which is the SLO at 1,380 a second.
+	knee := rehearse(t, found.Identifier, 0.015, func(due time.Duration) fate {
+		rate := program.RPS(program.Phases[program.PhaseAt(due*1000/15)].To)
+		return fate{took: min(at(random.ExpFloat64()*100/max(2300-rate, 100)), 4*time.Second)}
+	}).Plan.Knee
+	assert.InEpsilon(t, 1380, knee.RPS, 0.15)
 }
 
 func TestWhatIsNoKnee(t *testing.T) {

@@ -18,8 +18,6 @@ import (
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load"
 )
 
-const mixFields = "weight, method, path, headers, body and bodyFile"
-
 // mixReader reads a --mix file. Its errors quote no value, as one may be a secret.
 type mixReader struct {
 	folder   string
@@ -137,7 +135,7 @@ func (r *mixReader) add(entry *yaml.Node) error {
 			return err
 		}
 	}
-	if err := r.addBody(&request, fields["body"], fields["bodyfile"].Value); err != nil {
+	if err := r.addBody(&request, fields["body"], fields["bodyFile"].Value); err != nil {
 		return err
 	}
 	r.requests = append(r.requests, request)
@@ -147,35 +145,15 @@ func (r *mixReader) add(entry *yaml.Node) error {
 	return request.Validate(r.protocol)
 }
 
-// mixEntryFields returns the fields that have a value, by their names in lower case.
+// mixEntryFields returns the fields that have a value.
 func mixEntryFields(entry *yaml.Node) (map[string]yaml.Node, error) {
-	if entry.Kind != yaml.MappingNode {
-		return nil, errors.New("a request is a mapping of " + mixFields)
-	}
-	var written map[string]yaml.Node
-	if err := entry.Decode(&written); err != nil {
-		return nil, err
-	}
-	fields := map[string]yaml.Node{}
-	for name, value := range written {
-		lower := strings.ToLower(name)
-		switch lower {
-		case "headers", "body":
-		case "weight", "method", "path", "bodyfile":
-			if value.Kind != yaml.ScalarNode {
-				return nil, fmt.Errorf("%s must be one value", name)
-			}
-		default:
-			return nil, fmt.Errorf("unknown field %q; the file is a list of requests with %s", name, mixFields)
-		}
-		if _, twice := fields[lower]; twice {
-			return nil, fmt.Errorf("%s is given twice", lower)
-		}
-		if !isNull(&value) {
-			fields[lower] = value
+	fields, err := knownFields(entry, "weight", "method", "path", "headers", "body", "bodyFile")
+	for name, value := range fields {
+		if name != "headers" && name != "body" && value.Kind != yaml.ScalarNode {
+			return nil, fmt.Errorf("%s must be one value", name)
 		}
 	}
-	return fields, nil
+	return fields, err
 }
 
 func mixHeaders(node *yaml.Node) ([]load.Header, error) {
@@ -209,5 +187,3 @@ func (r *mixReader) addBody(request *load.Request, body yaml.Node, file string) 
 	}
 	return err
 }
-
-func isNull(node *yaml.Node) bool { return node.ShortTag() == "!!null" }

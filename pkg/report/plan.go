@@ -29,17 +29,14 @@ func (p *page) plan(plan *api.Plan) {
 		p.field("Capacity", fmt.Sprintf("taken as %g requests/s", plan.CapacityRPS))
 	}
 	p.planMeasures(plan)
+	p.phasesThat("Unjudged", "the overload: ", plan, func(phase api.PlanPhase) bool { return phase.Overload })
+	p.phasesThat("Limited", "by the generator, so no measure of the target: ", plan, func(phase api.PlanPhase) bool { return phase.GeneratorLimited })
 	if len(plan.Phases) == 0 {
 		return
 	}
 	headings := []string{"OK/S", "FAILED", "UNSENT", "P50", "P99"}
 	phases := [][]string{append([]string{"PHASE", "AGENTS", "OFFERED/S"}, headings...)}
 	for _, phase := range plan.Phases {
-		if phase.GeneratorLimited {
-			phase.Name += " (generator)"
-		} else if phase.Overload {
-			phase.Name += " (unjudged)"
-		}
 		phases = append(phases, append([]string{phase.Name, strconv.Itoa(phase.Agents), fmt.Sprint(phase.OfferedRPS)}, planCells(phase.PlanFigures)...))
 	}
 	protocols := [][]string{append([]string{"PROTOCOL", "REQUESTS"}, headings...)}
@@ -48,6 +45,18 @@ func (p *page) plan(plan *api.Plan) {
 	}
 	p.tableIfRoom(phases)
 	p.tableIfRoom(protocols)
+}
+
+func (p *page) phasesThat(field, lead string, plan *api.Plan, holds func(api.PlanPhase) bool) {
+	var names []string
+	for _, phase := range plan.Phases {
+		if holds(phase) {
+			names = append(names, phase.Name)
+		}
+	}
+	if names != nil {
+		p.field(field, lead+strings.Join(names, ", "))
+	}
 }
 
 func (p *page) hash(hash string) { p.field("SHA-256", strings.TrimPrefix(hash, "sha256:")) }

@@ -97,3 +97,14 @@ func TestAStoredKneeScalesTheNextPlan(t *testing.T) {
 	assert.Equal(t, found.Knee.RPS, half.Plan.CapacityRPS)
 	assert.InDelta(t, found.Knee.RPS, half.Traffic.Succeeded, 1)
 }
+
+func TestAPlanIsLeftToTheCluster(t *testing.T) {
+	t.Parallel()
+	n := idleApp(t)
+	job := n.run("validate", "deploy/billing", "--plan=BASELINE-SMOKE-5M", "--time-scale=0.02", "--max-p99=4s", "--generators=2",
+		"--detach", imageFlag(t), "-o", "json").result(0, "").Detached.Runner.TypeName()
+	n.kubectl("wait", job, "--for=condition=Complete", "--timeout=100s")
+	result := n.run("report", job, "-o", "json").result(0, api.Pass)
+	assert.EqualValues(t, 96, result.Plan.Phases[1].Succeeded)
+	assert.Len(t, result.Run.Load.Generators, 2)
+}
