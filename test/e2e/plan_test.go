@@ -27,10 +27,6 @@ func TestFourGeneratorsSendWhatOneWould(t *testing.T) {
 	running := n.start("validate", "deploy/billing", "--traffic-only", "--generators=4", "--pattern=ramp", "--rps=10", "--end-rps=31", "--duration=10s", "-o", "json")
 	running.await("Sending")
 	assert.Equal(t, "Indexed 4", n.kubectl("get", "jobs", "-o", "jsonpath={.items[0].spec.completionMode} {.items[0].spec.parallelism}"))
-	// What the plugin asks for after a rotation: the lines come again, and are counted once.
-	pod := n.generatorPods()[0]
-	n.kubectl("annotate", pod, "validation.scale-sentry.ek.co/command-repeat=1")
-	n.eventually("the repeated lines", 30*time.Second, func() bool { return strings.Count(n.kubectl("logs", pod), `"hello"`) == 2 })
 
 	result := running.wait().result(0, api.Pass)
 	assert.Len(t, result.Run.Load.Generators, 4)
@@ -107,4 +103,23 @@ func TestAPlanIsLeftToTheCluster(t *testing.T) {
 	result := n.run("report", job, "-o", "json").result(0, api.Pass)
 	assert.EqualValues(t, 96, result.Plan.Phases[1].Succeeded)
 	assert.Len(t, result.Run.Load.Generators, 2)
+}
+
+func TestLinesLostToARotationAreAskedForAgain(t *testing.T) {
+	t.Parallel()
+	n := newNamespace(t)
+	n.deploy(app{NoHPA: true})
+	proxy := n.proxy()
+	running := n.validate(proxy.kubeconfig, "--traffic-only", "--rps=5", "--duration=50s")
+	running.await("Sending")
+	pod := n.generatorPods()[0]
+	proxy.cut()
+	n.eventually("lines that nobody read", 20*time.Second, func() bool { return strings.Count(n.kubectl("logs", pod), `"interval"`) > 3 })
+	// The kubelet rotates a log above 10 MiB, and looks every 10 s.
+	n.kubectl("exec", pod, "--", "sh", "-c", `yes "$(printf %04000d 0)" | head -n 2800 >/proc/1/fd/1`)
+	n.eventually("the rotation", 30*time.Second, func() bool { return !strings.Contains(n.kubectl("logs", pod, "--limit-bytes=1000"), `"hello"`) })
+	proxy.restore()
+
+	result := running.wait().result(0, api.Pass)
+	assert.EqualValues(t, 250, result.Traffic.Succeeded)
 }
