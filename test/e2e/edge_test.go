@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"debug/elf"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -22,11 +23,11 @@ kind: Pod
 metadata: {name: edge, labels: {app: edge}}
 spec:
   terminationGracePeriodSeconds: 0
-  volumes: [{name: program, hostPath: {path: PROGRAM}}]
+  volumes: [{name: program, hostPath: {path: PROGRAM}}, {name: loader, hostPath: {path: LOADER}}]
   containers:
     - name: traefik
       image: busybox:1.37.0
-      volumeMounts: [{name: program, mountPath: /traefik, readOnly: true}]
+      volumeMounts: [{name: program, mountPath: /traefik, readOnly: true}, {name: loader, mountPath: LOADER, readOnly: true}]
       resources: {requests: {cpu: 50m}}
       readinessProbe: {tcpSocket: {port: 80}, periodSeconds: 1}
       command:
@@ -102,6 +103,16 @@ spec:
       backendRefs: [{name: rpc, port: 9090}]
 `
 
+// loaderOf finds what a position-independent program needs even though it links no library.
+func loaderOf(t *testing.T, program string) string {
+	file, err := elf.Open(program)
+	require.NoError(t, err)
+	defer file.Close()
+	path, err := file.Section(".interp").Data()
+	require.NoError(t, err)
+	return strings.TrimRight(string(path), "\x00")
+}
+
 func (n *namespace) startTraefik() {
 	t := n.t
 	module, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "sigs.k8s.io/gateway-api").Output()
@@ -123,7 +134,7 @@ func (n *namespace) startTraefik() {
 	})
 	n.kubectl("create", "service", "clusterip", "edge", "--tcp=80:80", "--tcp=443:443")
 	address := n.get("service/edge", "{.spec.clusterIP}")
-	n.apply(strings.NewReplacer("NS", n.name, "PROGRAM", program, "ADDRESS", address).Replace(traefik))
+	n.apply(strings.NewReplacer("NS", n.name, "PROGRAM", program, "LOADER", loaderOf(t, program), "ADDRESS", address).Replace(traefik))
 	n.kubectl("wait", "pod/edge", "--for=condition=Ready", "--timeout=120s")
 	n.kubectl("wait", "ingress", "--all", "--for=jsonpath={.status.loadBalancer.ingress[0].ip}="+address, "--timeout=120s")
 	n.kubectl("wait", "gateway/edge", "--for=jsonpath={.status.addresses[0].value}="+address, "--timeout=120s")
