@@ -121,17 +121,7 @@ func (a *Analysis) Result() *api.Result {
 	if a.isChaos() {
 		a.judgeChaos(result)
 	} else if a.measured().started() {
-		sound := a.judgeGenerators(result)
-		if a.run.SLA > 0 {
-			a.judgeScaleUp(result, sound)
-		}
-		a.judgeDisruption(result, sound)
-		if a.overloads() {
-			a.judgePhases(result)
-		} else {
-			a.judgeTraffic(result, sound)
-		}
-		a.diagnose(result, sound)
+		a.judgeLoad(result)
 	} else if result.Verdict == "" || result.Verdict == api.Warn {
 		result.Judge(api.Inconclusive, "No load was sent.")
 	}
@@ -145,6 +135,27 @@ func (a *Analysis) Result() *api.Result {
 	a.describeForComparison(result)
 	result.Timeline = a.describeTimeline(result)
 	return result
+}
+
+func (a *Analysis) judgeLoad(result *api.Result) {
+	sound := a.judgeGenerators(result)
+	if a.run.SLA > 0 {
+		a.judgeScaleUp(result, sound)
+	} else {
+		a.noteOtherWriter(result)
+	}
+	if a.scaling.deleted() { // Its requests failed, but by no fault of its own.
+		a.judgeChanged(result)
+		result.Traffic = a.describeTraffic()
+		return
+	}
+	a.judgeDisruption(result, sound)
+	if a.overloads() {
+		a.judgePhases(result)
+	} else {
+		a.judgeTraffic(result, sound)
+	}
+	a.diagnose(result, sound)
 }
 
 // cutShort reports whether something other than the plan ended the load or the watching.

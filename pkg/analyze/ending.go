@@ -71,7 +71,7 @@ func (a *Analysis) Enough() bool {
 
 // spoiled reports whether the run can no longer show what it set out to.
 func (a *Analysis) spoiled() bool {
-	if a.loadBrokeOff() || a.scaling.workload != nil && a.scaling.workload.Deleted {
+	if a.loadBrokeOff() || a.scaling.deleted() {
 		return true
 	}
 	change, unclaimed := a.scaling.unclaimed()

@@ -1,10 +1,7 @@
 package analyze
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
-	"time"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
 )
@@ -97,69 +94,6 @@ func awaited(stage api.StageName) string {
 		api.StageCreated: "pods to be created", api.StageScheduled: "pods to be scheduled",
 		api.StageStarted: "containers to start", api.StageReady: "pods to become Ready",
 	}[stage]
-}
-
-// judgeInterference reports whether something other than the load and the HPA moved the workload.
-func (a *Analysis) judgeInterference(result *api.Result) bool {
-	if changed := a.scaling.changed; changed != "" {
-		a.conclude(result, api.Inconclusive, changed+" in mid-run.", api.Finding{
-			Code: TargetChanged, Message: changed + " while the load ran, so the pods that came and went say nothing of its autoscaling. Run again once it is at rest.",
-		})
-		return true
-	}
-	start := a.measured().start()
-	if change, found := a.scaling.unclaimed(); found {
-		if _, unseen := a.gaps.during(change.at, change.at+confirmWithin); unseen || a.cutShort() && a.now-change.at < time.Second {
-			return false // The HPA's word may have been missed; judgeGaps or the interruption has the say.
-		}
-		a.conclude(result, api.Inconclusive, "Something other than the HPA set the replica count.", api.Finding{
-			Code: OtherWriter,
-			Message: fmt.Sprintf("%s changed the count from %d to %d, %s into the load. If it is a GitOps controller, take spec.replicas out of the manifest that it applies.",
-				cmp.Or(change.writer, "Another writer"), change.from, change.to, spoken(change.at-start)),
-			Fix: a.workload().Kubectl("get", "--show-managed-fields", "-o", "yaml"),
-		})
-		return true
-	}
-	if len(a.scaling.steps) > 0 && a.firstDecision() <= start {
-		a.conclude(result, api.Inconclusive, "The HPA raised the count before the load began.", api.Finding{
-			Code: TargetNotSteady, Message: "Other traffic caused this scale-up. Run again when the workload is at rest.",
-		})
-		return true
-	}
-	return false
-}
-
-// judgeGaps reports whether the watching broke off at a time that the verdict depends on.
-func (a *Analysis) judgeGaps(result *api.Result, t timing) bool {
-	start := a.measured().start()
-	hiding, found := a.gaps.sleepDuring(start, t.until.or(a.now))
-	check := func(from, to time.Duration) {
-		// What was not Ready when the SLA ran out has failed, whatever was missed later.
-		if each, hides := a.gaps.during(from, to); hides && !found && (each.since <= t.from+a.run.SLA || t.until.reached && t.until.at < each.since) {
-			hiding, found = each, true
-		}
-	}
-	for _, s := range a.scaling.steps {
-		check(s.decided, s.decided)
-		check(s.reached[ready].or(a.now), s.reached[ready].or(a.now))
-	}
-	if a.rising() {
-		check(a.clockStart(), a.firstDecision())
-	}
-	if change, unclaimed := a.scaling.unclaimed(); unclaimed {
-		check(change.at, change.at+confirmWithin)
-	}
-	if i := slices.IndexFunc(a.gaps, func(each gap) bool { return !each.closed.reached }); i >= 0 && !a.cutShort() {
-		check(a.now, a.now)
-	}
-	if found {
-		a.conclude(result, api.Inconclusive, "Watching broke off at a time that matters.", api.Finding{
-			Code: ObservationGap,
-			Message: fmt.Sprintf("Nothing came from %s for %s, from %s into the load, so the scale-up cannot be timed. Run again on a steady connection.",
-				hiding.source, spoken(hiding.closed.or(a.now)-hiding.since+hiding.slept), spoken(hiding.since-start)),
-		})
-	}
-	return found
 }
 
 func (a *Analysis) noteHPAConditions(result *api.Result) {

@@ -213,3 +213,20 @@ func TestAGeneratorInTheWay(t *testing.T) {
 		assert.Equal(t, want, s.result(75).Verdict)
 	}
 }
+
+func TestADeletedWorkloadIsNotBlamedForItsTraffic(t *testing.T) {
+	for _, sla := range []float64{0, 120} {
+		s := newScript(t, sla, flat())
+		s.add(5, &record.Workload{Replicas: 1, Deleted: true})
+		s.fail(5.5, load.Refused, 50)
+		assert.Equal(t, int64(50), s.judge(7, api.Inconclusive, analyze.TargetChanged).Traffic.Failed)
+	}
+}
+
+func TestAnotherWriterIsNamedBesideTraffic(t *testing.T) {
+	s := newScript(t, 0, flat())
+	s.add(2, &record.Workload{Replicas: 2, Writer: "kube-controller-manager"})
+	s.judge(7, api.Pass)
+	s.add(5, &record.Workload{Replicas: 1, Writer: "flux"})
+	assert.Contains(t, s.judge(7, api.Pass, analyze.OtherWriter).Findings[0].Message, "flux changed the count from 2 to 1")
+}

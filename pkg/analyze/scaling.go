@@ -50,6 +50,8 @@ func (s *scaling) begin() {
 
 func (s *scaling) settings() autoscale.Settings { return autoscale.Settings{ObjectRef: s.hpa.Settings} }
 
+func (s *scaling) deleted() bool { return s.workload != nil && s.workload.Deleted }
+
 func (s *scaling) replicas() int32 {
 	if s.workload == nil {
 		return 0

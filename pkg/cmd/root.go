@@ -41,9 +41,14 @@ func Execute(ctx context.Context, streams genericiooptions.IOStreams, args []str
 
 func newRoot(streams genericiooptions.IOStreams) *cobra.Command {
 	root := &cobra.Command{
-		Use:           "scale-sentry",
-		Short:         "Find out whether a workload scales in time and survives losing pods",
-		Annotations:   map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl scale-sentry"},
+		Use:         "scale-sentry",
+		Short:       "Find out whether a workload scales in time and survives losing pods",
+		Annotations: map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl scale-sentry"},
+		Example: `  # Time a scale-up against an SLA
+  kubectl scale-sentry validate deploy/billing -n shop
+
+  # Find what would hang a drain or stop a scale-up
+  kubectl scale-sentry audit -n shop`,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}

@@ -112,7 +112,7 @@ func (n *namespace) evict(pod string) {
 }
 
 // intercept returns the --kubeconfig flag of a way to the API server on which around sees each request.
-func (n *namespace) intercept(around func(request *http.Request, forward func())) string {
+func (n *namespace) intercept(around func(request *http.Request, forward func()), adjust ...func(*httputil.ReverseProxy)) string {
 	n.t.Helper()
 	config, err := clientcmd.NewDefaultClientConfig(*adminKubeconfig(n.t), nil).ClientConfig()
 	require.NoError(n.t, err)
@@ -123,6 +123,9 @@ func (n *namespace) intercept(around func(request *http.Request, forward func())
 	relay.Transport, err = rest.TransportFor(config)
 	require.NoError(n.t, err)
 	relay.ErrorLog = log.New(io.Discard, "", 0)
+	for _, each := range adjust {
+		each(relay)
+	}
 	front := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		around(r, func() { relay.ServeHTTP(w, r) })
 	}))
