@@ -27,14 +27,14 @@ func (a *Analysis) causes(t timing, path []api.Stage) (findings []api.Finding) {
 		if stage.Unfinished {
 			took += " and counting"
 		}
-		if finding, found := a.stageCause(stage, took); found {
+		if finding, found := a.stageCause(t.step, stage, took); found {
 			findings = append(findings, finding)
 		}
 	}
 	return findings
 }
 
-func (a *Analysis) stageCause(stage api.Stage, took string) (api.Finding, bool) {
+func (a *Analysis) stageCause(s *step, stage api.Stage, took string) (api.Finding, bool) {
 	hpa, namespace := a.scaling.hpa.Object, shellescape.Quote(a.workload().Namespace)
 	switch stage.Name {
 	case api.StageDecision:
@@ -66,13 +66,13 @@ func (a *Analysis) stageCause(stage api.Stage, took string) (api.Finding, bool) 
 				cmp.Or(a.scaling.failedCreate, "Their controller may create them one at a time, as a StatefulSet does unless its podManagementPolicy is Parallel.")),
 		}, true
 	case api.StageScheduled:
-		p := a.lastThrough(scheduled)
+		p := a.heldUp(s, scheduled)
 		return api.Finding{
 			Code: PodsPending, Fix: a.podCommand("describe", p),
 			Message: fmt.Sprintf("Pod %s waited %s for a node. %s", p.Name, took, p.unschedulable),
 		}, true
 	case api.StageStarted:
-		p := a.lastThrough(started)
+		p := a.heldUp(s, started)
 		if p.pull != "" {
 			return api.Finding{
 				Code: SlowImagePull, Fix: a.podCommand("describe", p),
@@ -84,7 +84,7 @@ func (a *Analysis) stageCause(stage api.Stage, took string) (api.Finding, bool) 
 			Message: fmt.Sprintf("The containers of pod %s took %s to start; init containers and volumes come first. %s %s", p.Name, took, p.Waiting, p.Detail),
 		}, true
 	case api.StageReady:
-		p := a.lastThrough(ready)
+		p := a.heldUp(s, ready)
 		return api.Finding{
 			Code: SlowReadiness, Fix: a.podCommand("describe", p),
 			Message: fmt.Sprintf("Pod %s took %s from running to Ready. Shorten its start-up, or its probes' initialDelaySeconds and periodSeconds.", p.Name, took),
@@ -94,13 +94,19 @@ func (a *Analysis) stageCause(stage api.Stage, took string) (api.Finding, bool) 
 	}
 }
 
-// lastThrough returns the new pod that passed a stage last, or has not yet.
-func (a *Analysis) lastThrough(stage podStage) *pod {
-	candidates := slices.DeleteFunc(slices.Clone(a.pods.newPods), func(p *pod) bool { return !p.reached[stage-1].reached })
-	if len(candidates) == 0 {
-		return &pod{}
+// heldUp returns the new pod that a step waited for at a stage: the one that completed it,
+// or if none has, the one that has waited there longest.
+func (a *Analysis) heldUp(s *step, stage podStage) *pod {
+	found, done := &pod{}, s.reached[stage]
+	for _, p := range a.pods.newPods {
+		passed, waiting := p.reached[stage], p.reached[stage-1]
+		switch {
+		case done.reached && passed.reached && passed.at <= done.at && passed.at >= found.reached[stage].at,
+			!done.reached && !passed.reached && waiting.reached && !p.Leaving && waiting.at < found.reached[stage-1].or(a.now+1):
+			found = p
+		}
 	}
-	return slices.MaxFunc(candidates, func(x, y *pod) int { return cmp.Compare(x.reached[stage].or(a.now), y.reached[stage].or(a.now)) })
+	return found
 }
 
 func (a *Analysis) podCommand(verb string, p *pod) string {
@@ -122,7 +128,7 @@ func (a *Analysis) crowdedOut(t timing) (api.Finding, bool) {
 	if !t.step.reached[created].reached || t.step.reached[scheduled].reached {
 		return finding, false
 	}
-	p, missing, fits := a.lastThrough(scheduled), float64(t.step.to-a.pods.counts[scheduled]), false
+	p, missing, fits := a.heldUp(t.step, scheduled), float64(t.step.to-a.pods.counts[scheduled]), false
 	for _, resource := range []string{"cpu", "memory"} {
 		if strings.Contains(p.unschedulable, "Insufficient "+resource) {
 			if fits = missing*amountOf(p.Requests, resource) <= a.fleetShare(resource); !fits {

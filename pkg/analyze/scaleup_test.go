@@ -230,3 +230,9 @@ func TestAnotherWriterIsNamedBesideTraffic(t *testing.T) {
 	s.add(5, &record.Workload{Replicas: 1, Writer: "flux"})
 	assert.Contains(t, s.judge(7, api.Pass, analyze.OtherWriter).Findings[0].Message, "flux changed the count from 2 to 1")
 }
+
+func TestTheSlowPodIsTheOneThatTheStepWaitedFor(t *testing.T) {
+	s := twoPods(t, 40, 50)
+	s.add(52, &record.Pod{Name: "replacement", UID: "r", Scheduled: true, Started: true})
+	assert.Contains(t, s.judge(60, api.Fail, analyze.HPAScaleLatency, analyze.SlowReadiness).Findings[1].Message, "Pod p2 took 29.9 s")
+}

@@ -10,11 +10,12 @@ import (
 )
 
 // AtReplicas runs every check on one workload as if it had that many replicas, for a load test's report.
-// It leaves out what the test shows by itself: that there is no autoscaler, or that it is at its maximum.
+// It leaves out what the test shows by itself: that there is no autoscaler, that it is at its maximum,
+// or that it has no metrics, which is true of any new workload at first.
 func AtReplicas(snapshot *model.Snapshot, target api.ObjectRef, replicas int) []api.Finding {
 	findings := Run(snapshot, Options{Checks: AllChecks(), Target: &target, replicas: &replicas}).Findings
 	findings = slices.DeleteFunc(findings, func(f api.Finding) bool {
-		return f.Code == api.NoAutoscaler || f.Code == api.HPAAtMaxReplicas || f == snapshot.Unlisted[f.Object]
+		return f.Code == api.NoAutoscaler || f.Code == api.HPAAtMaxReplicas || f.Code == api.MetricsUnavailable || f == snapshot.Unlisted[f.Object]
 	})
 	if len(snapshot.Unlisted) == 0 {
 		return findings

@@ -14,6 +14,7 @@ import (
 
 // podFlags shape the pods that we start.
 type podFlags struct {
+	// set is made by add, which has to come before resolve.
 	set         *pflag.FlagSet
 	options     agentpod.Options
 	cpu, memory string

@@ -60,7 +60,7 @@ func TestAPodThatDrainsPassesWithNoDiagnostic(t *testing.T) {
 	assert.NotEmpty(t, result.Disruption.Pod)
 	assert.Equal(t, int32(3), result.ScaleUp.ToReplicas)
 	for _, code := range strings.Fields("HPAScaleLatency HPANoReaction HPAUnableToScale CPUThrottling ReadinessSamplingSparse ColdStartLeakage " +
-		"UngracefulDrain MetricsLikelySkewed NewPodsIdle NotChecked") {
+		"UngracefulDrain MetricsLikelySkewed NewPodsIdle MetricsUnavailable NotChecked") {
 		assert.NotContains(t, findingCodes(result), api.Code(code))
 	}
 }

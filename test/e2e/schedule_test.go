@@ -35,12 +35,8 @@ func TestScheduleRunKeepsAFilesTimeAndFollowsItsEdits(t *testing.T) {
 	edit := func(spec string) {
 		require.NoError(t, os.WriteFile(file, []byte(scaleValidation("billing", spec)), 0o600))
 	}
-<<<<<<< HEAD
 	address := servers.FreeAddress(t)
 	keeper := n.start("schedule", "run", "-f", file, "-o", "json", "--metrics-address", address)
-=======
-	keeper := n.start("schedule", "run", "-f", file, "-o", "json")
->>>>>>> fc2249b (Do not blame a deleted workload, and test a skewed clock and an expired watch)
 	keeper.awaitTimes("Sending", 2)
 	served, err := http.Get("http://" + address + "/metrics")
 	require.NoError(t, err)
