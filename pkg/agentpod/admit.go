@@ -2,6 +2,7 @@ package agentpod
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -30,6 +31,9 @@ func Admit(ctx context.Context, cluster *kube.Cluster, namespace string, templat
 	_, err := dryRun(ctx, cluster, namespace, template)
 	if err == nil || apierrors.IsForbidden(err) && strings.Contains(err.Error(), `cannot create resource "pods"`) {
 		return nil
+	}
+	if status := apierrors.APIStatus(nil); !errors.As(err, &status) {
+		return fmt.Errorf("try our pod by a dry run: %w", err)
 	}
 	return fmt.Errorf("%w: %w", ErrNotStarted, err)
 }

@@ -2,6 +2,7 @@ package cmd
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -31,13 +32,11 @@ func setDefaults(flags *pflag.FlagSet) error {
 		return err
 	}
 
-	path := os.Getenv(configVariable)
-	if path == "" {
-		dir, _ := os.UserConfigDir() // With no home there is no file.
-		path = filepath.Join(dir, "scale-sentry", "config.yaml")
-		if info, err := os.Stat(path); dir == "" || errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 {
-			return nil
-		}
+	dir, _ := os.UserConfigDir() // With no home there is no file.
+	named := os.Getenv(configVariable)
+	path := cmp.Or(named, filepath.Join(dir, "scale-sentry", "config.yaml"))
+	if info, err := os.Stat(path); named == "" && (dir == "" || errors.Is(err, fs.ErrNotExist)) || err == nil && info.Size() == 0 {
+		return nil
 	}
 	text, err := readTextFlag("the config file", path)
 	if err != nil {

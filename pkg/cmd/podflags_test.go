@@ -40,6 +40,12 @@ func TestPodSettingsComeFromFlagsThenTheEnvironmentThenTheFile(t *testing.T) {
 	}
 }
 
+func TestAnEmptyConfigFileSetsNothing(t *testing.T) {
+	options, err := podOptions(t, "")
+	require.NoError(t, err)
+	assert.Equal(t, agentpod.DefaultBaseImage, options.BaseImage)
+}
+
 func TestABadConfigFileIsNamed(t *testing.T) {
 	for config, says := range map[string]string{
 		"\nimgae: a":           `config.yaml: line 2: unknown key "imgae"`,

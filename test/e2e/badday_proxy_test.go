@@ -78,7 +78,8 @@ func TestAnExpiredWatchIsRelisted(t *testing.T) {
 	var watches, lists atomic.Int32
 	kubeconfig := n.intercept(func(r *http.Request, forward func()) {
 		query := r.URL.Query()
-		if r.URL.Path != "/api/v1/namespaces/"+n.name+"/pods" || query.Get("labelSelector") != "app=billing" {
+		// The audit lists the same pods, in pages.
+		if query.Has("limit") || r.URL.Path != "/api/v1/namespaces/"+n.name+"/pods" || query.Get("labelSelector") != "app=billing" {
 			forward()
 			return
 		}

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"log"
@@ -127,6 +128,9 @@ func (n *namespace) intercept(around func(request *http.Request, forward func())
 		each(relay)
 	}
 	front := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// A reply that is flushed closes the request's body, which the relay may still be reading.
+		body, _ := io.ReadAll(r.Body)
+		r.Body = io.NopCloser(bytes.NewReader(body))
 		around(r, func() { relay.ServeHTTP(w, r) })
 	}))
 	front.Config.ErrorLog = relay.ErrorLog
