@@ -168,7 +168,12 @@ func TestAuditOfACustomOwner(t *testing.T) {
   spec: {containers: [{name: main, image: 'testbed.local/pause:1'}]}}`, name, group, kind, n.get(name+"s."+group+"/"+name, "{.metadata.uid}")))
 		n.apply(budgetOver(name, "minAvailable: 50%", "app: "+name))
 	}
-	n.awaitField("pdb/herd", "{.status.currentHealthy}/{.status.expectedPods}", "1/1")
+	// The disruption controller learns of a new kind only every 30 s, and looks at a budget again only when it changes.
+	n.eventually("the controller to know the Herd", 2*time.Minute, func() bool {
+		time.Sleep(3 * time.Second)
+		n.kubectl("annotate", "--overwrite", "pdb/herd", "pdb/stray", fmt.Sprint("e2e/nudge=", time.Now().Unix()))
+		return n.get("pdb/herd", "{.status.currentHealthy}/{.status.expectedPods}") == "1/1"
+	})
 	n.awaitField("pdb/stray", "{.status.conditions[0].reason}", "SyncFailed")
 
 	result := n.audit("pdb")
