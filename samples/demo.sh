@@ -16,8 +16,8 @@ export PATH=$PWD/bin:$PATH
 namespace=scale-sentry-demo-$RANDOM
 where=(--context "$context" --namespace "$namespace")
 
-kubectl "${where[@]}" create namespace "$namespace"
-trap 'kubectl "${where[@]}" delete namespace "$namespace"' EXIT
+kubectl --context "$context" create namespace "$namespace"
+trap 'kubectl --context "$context" delete namespace "$namespace"' EXIT
 kubectl "${where[@]}" apply -f samples/billing.yaml
 kubectl "${where[@]}" rollout status deploy/billing --timeout 3m
 

@@ -47,7 +47,8 @@ func (n *namespace) lastResult(object string) (summary api.Summary) {
 
 // watchReady returns a function that gives when each of the app's pods was first seen Ready.
 func (n *namespace) watchReady() func(pod string) time.Time {
-	stream, err := n.client.CoreV1().Pods(n.name).Watch(n.t.Context(), metav1.ListOptions{LabelSelector: "app=billing"})
+	// With no version, the watch cache of a quiet cluster times out waiting for word that it is current.
+	stream, err := n.client.CoreV1().Pods(n.name).Watch(n.t.Context(), metav1.ListOptions{LabelSelector: "app=billing", ResourceVersion: "0"})
 	require.NoError(n.t, err)
 	var lock sync.Mutex
 	seen := map[string]time.Time{}
