@@ -71,6 +71,23 @@ func TestALaptopClockThatIsMinutesOff(t *testing.T) {
 	assert.WithinDuration(t, time.Now().Add(skew), n.lastResult("deploy/billing").FinishedAt, time.Minute)
 }
 
+const expireHeader = "E2e-Expire"
+
+// expireMarked ends a marked watch as the server ends an expired one. A young cluster may still
+// have every version, so asking for an old one does not always do it.
+func expireMarked(relay *httputil.ReverseProxy) {
+	relay.ModifyResponse = func(response *http.Response) error {
+		if response.Request.Header.Get(expireHeader) == "" {
+			return nil
+		}
+		original := response.Body
+		response.Header.Set("Content-Type", "application/json")
+		response.Body = io.NopCloser(strings.NewReader(
+			`{"type":"ERROR","object":{"kind":"Status","apiVersion":"v1","status":"Failure","message":"too old resource version","reason":"Expired","code":410}}` + "\n"))
+		return original.Close()
+	}
+}
+
 func TestAnExpiredWatchIsRelisted(t *testing.T) {
 	t.Parallel()
 	n := newNamespace(t)
@@ -90,11 +107,11 @@ func TestAnExpiredWatchIsRelisted(t *testing.T) {
 		case watches.Add(1) == 1:
 			query.Set("timeoutSeconds", "1")
 		case watches.Load() == 2:
-			query.Set("resourceVersion", "1") // Older than anything that the server keeps.
+			r.Header.Set(expireHeader, "true")
 		}
 		r.URL.RawQuery = query.Encode()
 		forward()
-	})
+	}, expireMarked)
 	result := n.validate(kubeconfig, scalingRate).wait()
 	assert.Equal(t, int32(1), lists.Load())
 	assert.Equal(t, int32(2), result.result(0, api.Pass).ScaleUp.ReadyReplicas)
