@@ -16,6 +16,8 @@ const (
 	// suddenExit is too soon after a deletion for any proxy to be sure to have stopped sending.
 	// The kubelet takes up to a second of it to report the exit.
 	suddenExit = 1500 * time.Millisecond
+	// exitReportLag is how long after an exit a busy kubelet may report it.
+	exitReportLag = 5 * time.Second
 	// exitMargin is what a patch leaves a server between its preStop hook and being killed.
 	exitMargin = 5
 )
@@ -78,10 +80,23 @@ func (a *Analysis) drained() func(at time.Duration) bool {
 	if a.disruption.plan == nil || a.disruption.removal == nil {
 		return func(time.Duration) bool { return false }
 	}
-	whole, cold := a.drainSpan(), a.coldStarts()
-	exit := a.pods.exits[a.disruption.removal.UID].or(a.now) - a.measured().start()
-	exiting := span{exit - proxyLag, exit + proxyLag}
+	whole, exiting, cold := a.drainSpan(), a.exitSpan(), a.coldStarts()
 	return func(at time.Duration) bool { return whole.holds(at) && (exiting.holds(at) || !cold.hold(at)) }
+}
+
+// exitSpan is when the deleted pod may have been exiting. The report of its exit comes late by an
+// unknown time, so a connection that was cut before it is the better sign.
+func (a *Analysis) exitSpan() span {
+	plan, deleted := a.disruption.plan, a.drainSpan().from
+	reported := a.pods.exits[a.disruption.removal.UID].or(a.now) - a.measured().start()
+	signalled := deleted + time.Duration(min(plan.SleepSeconds, plan.GraceSeconds))*time.Second
+	exiting := span{max(signalled, reported-exitReportLag), reported + proxyLag}
+	for _, failure := range a.measured().timeline {
+		if failure.Class == load.Reset && failure.At >= deleted {
+			exiting.from = min(exiting.from, failure.At)
+		}
+	}
+	return exiting
 }
 
 func (a *Analysis) judgeDisruption(result *api.Result, sound bool) {

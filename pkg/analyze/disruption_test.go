@@ -61,6 +61,15 @@ func TestADeletionIsNotBlamedForOtherFailures(t *testing.T) {
 	cold.judge(60, api.Pass, analyze.ColdStartLeakage)
 }
 
+func TestALateReportOfTheExitDoesNotMoveItsFailuresToTheNewPod(t *testing.T) {
+	for class, reportedAfter := range map[load.FailureClass]float64{load.Reset: 18, load.Status: 12} {
+		s := deletion(t, reportedAfter, record.DisruptionPlan{SleepSeconds: 8})
+		s.pod(30.1, 37, "p3")
+		s.fail(38.1, class, 5)
+		assert.Equal(t, int64(5), s.judge(60, api.Fail, analyze.UngracefulDrain).Disruption.Failed)
+	}
+}
+
 func TestNoFailureIsNotAlwaysEvidence(t *testing.T) {
 	deletion(t, 3, record.DisruptionPlan{}).judge(60, api.Pass)
 	deletion(t, 0.3, record.DisruptionPlan{}).judge(60, api.Warn, analyze.DrainNotShown)
