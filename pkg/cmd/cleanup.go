@@ -53,8 +53,9 @@ func (f *cleanupFlags) run(ctx context.Context, factory *kube.Factory, streams g
 	if err != nil {
 		return err
 	}
+	where := "context " + cluster.Context
 	if !f.everywhere {
-		f.scope.Namespace = cluster.Namespace
+		f.scope.Namespace, where = cluster.Namespace, "namespace "+cluster.Namespace+" of "+where
 	}
 	survey, err := cleanup.Find(ctx, cluster, f.scope)
 	if err != nil {
@@ -65,7 +66,7 @@ func (f *cleanupFlags) run(ctx context.Context, factory *kube.Factory, streams g
 		console.Say("Not checked, as you may not list them: %s.", strings.Join(survey.Unlisted, ", "))
 	}
 	if len(survey.Leftovers) == 0 {
-		console.Say("Found nothing of ours in context %s.", cluster.Context)
+		console.Say("Found nothing of ours in %s.", where)
 		return nil
 	}
 	if err := report.WriteLeftovers(streams.Out, survey.Leftovers); err != nil || f.dryRun || survey.Removable() == 0 {
@@ -74,7 +75,7 @@ func (f *cleanupFlags) run(ctx context.Context, factory *kube.Factory, streams g
 	if (f.scope.Running || f.scope.Stored) && !f.yes && !console.interactive() {
 		return errors.New("with no terminal to ask at, --running and --stored need --yes")
 	}
-	if err := console.Confirm(ctx, fmt.Sprintf("Remove %d of these from context %s?", survey.Removable(), report.Plain(cluster.Context))); err != nil {
+	if err := console.Confirm(ctx, fmt.Sprintf("Remove %d of these from %s?", survey.Removable(), report.Plain(where))); err != nil {
 		return err
 	}
 	if err := survey.Remove(ctx); err != nil {

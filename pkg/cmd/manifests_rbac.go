@@ -1,7 +1,6 @@
 package cmd
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,9 +22,10 @@ import (
 )
 
 type rbacFlags struct {
-	resources                    []string
-	networkPath                  *choice
-	image, killPod, requiredOnly bool
+	resources                            []string
+	networkPath                          *choice
+	image, killPod, stored, requiredOnly bool
+	namespace                            string
 }
 
 func newManifestsRBAC(streams genericiooptions.IOStreams) *cobra.Command {
@@ -37,10 +37,12 @@ func newManifestsRBAC(streams genericiooptions.IOStreams) *cobra.Command {
 		Example: `  # A Role for each command
   kubectl scale-sentry manifests rbac
 
-  # Let someone validate, also with --kill-pod
-  kubectl scale-sentry manifests rbac validate --with-kill-pod | kubectl apply -n shop -f -`,
-		ValidArgs: commands, Args: cobra.OnlyValidArgs,
-		RunE: func(_ *cobra.Command, args []string) error {
+  # Let the service account ci validate, also with --kill-pod
+  kubectl scale-sentry manifests rbac validate --with-kill-pod -n shop | kubectl apply -f -
+  kubectl create rolebinding scale-sentry-validate --role scale-sentry-validate --serviceaccount shop:ci -n shop`,
+		ValidArgs: commands, Args: onlyValidArgs,
+		RunE: func(command *cobra.Command, args []string) error {
+			f.namespace = command.Flag("namespace").Value.String()
 			if len(args) == 0 {
 				args = commands
 			}
@@ -57,6 +59,7 @@ func newManifestsRBAC(streams genericiooptions.IOStreams) *cobra.Command {
 	flags.StringSliceVar(&f.resources, "resource", []string{"deployments.apps"}, "Kinds of workload, as `PLURAL.GROUP`")
 	flags.BoolVar(&f.image, "with-image", false, "Runs pass --image, and so need no exec")
 	flags.BoolVar(&f.killPod, "with-kill-pod", false, "Runs delete pods, by validate --kill-pod or chaos pod-kill with no eviction")
+	flags.BoolVar(&f.stored, "with-stored", false, "Runs name a stored object, as scalevalidation/NAME")
 	flags.BoolVar(&f.requiredOnly, "required-only", false, "Leave out the rights without which a run only checks or stores less")
 	f.networkPath = newChoice(string(api.ClusterIP), string(api.Ingress), string(api.Gateway))
 	f.networkPath.add(command, "with-network-path", "", "The way that runs take to the Service")
@@ -75,12 +78,9 @@ func (f rbacFlags) role(command string) *rbacv1.Role {
 	for i := range rights {
 		rights[i].Name = "" // The Role is for every workload in its namespace.
 	}
-	slices.SortStableFunc(rights, func(a, b kube.Right) int {
-		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Resource, b.Resource))
-	})
 	return &rbacv1.Role{
 		TypeMeta:   metav1.TypeMeta{APIVersion: rbacv1.SchemeGroupVersion.String(), Kind: "Role"},
-		ObjectMeta: metav1.ObjectMeta{Name: "scale-sentry-" + command}, Rules: schedule.Rules(rights),
+		ObjectMeta: metav1.ObjectMeta{Name: "scale-sentry-" + command, Namespace: f.namespace}, Rules: kube.Rules(rights),
 	}
 }
 
@@ -92,13 +92,16 @@ func (f rbacFlags) rights(command string, workload target.ID) (required, optiona
 	if f.killPod {
 		validation.Disruption = &run.Disruption{}
 	}
+	if f.stored {
+		required = schedule.StoredRights("")
+	}
 	switch command {
 	case "audit":
 		return inventory.Rights(workload.Resource.GroupResource()), nil
 	case "validate":
-		return validation.Rights(), validation.OptionalRights()
+		return append(required, validation.Rights()...), validation.OptionalRights()
 	case "schedule":
-		return schedule.ManagerRights(validation), validation.OptionalRights()
+		return append(required, schedule.ManagerRights(validation, f.stored)...), validation.OptionalRights()
 	}
 	zero, kill := run.Chaos{Target: workload}, chaos.Kill{Method: api.Evict}
 	required = slices.Concat(zero.Rights(), chaos.RestorerOrder{Workload: workload, Pods: validation.Pods}.Rights(), []kube.Right{kill.Right()})

@@ -48,19 +48,24 @@ func newRoot(streams genericiooptions.IOStreams) *cobra.Command {
   kubectl scale-sentry validate deploy/billing -n shop
 
   # Find what would hang a drain or stop a scale-up
-  kubectl scale-sentry audit -n shop`,
+  kubectl scale-sentry audit -n shop
+
+  # See a command's own examples and flags
+  kubectl scale-sentry validate --help`,
+		Version:       version.String(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
 	root.SetIn(streams.In)
 	root.SetOut(streams.Out)
 	root.SetErr(streams.ErrOut)
-	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see '%s --help'", err, command.CommandPath())
-	})
+	root.SetFlagErrorFunc(flagError)
+	root.SetUsageFunc(printUsage)
+	root.SetVersionTemplate("{{.Version}}\n")
+	root.Flags().Bool("version", false, "Print the plugin's version") // cobra's would take -v, which is kubectl's log level.
 	factory := kube.NewFactory()
 	factory.AddFlags(root.PersistentFlags())
-	root.AddCommand(
+	group(root,
 		newValidate(factory, streams),
 		newLoad(streams),
 		newPlans(streams),
@@ -72,6 +77,7 @@ func newRoot(streams genericiooptions.IOStreams) *cobra.Command {
 		newAudit(factory, streams),
 		newChaos(factory, streams),
 		newCleanup(factory, streams),
+		newCompletion(),
 		newVersion(streams),
 	)
 	addCompletions(root, factory)

@@ -50,8 +50,8 @@ func newScheduleChange(factory *kube.Factory, streams genericiooptions.IOStreams
 		Use:   verb + " (NAME | -f FILE)",
 		Short: short,
 		Example: fmt.Sprintf(`  # By the name that schedule list shows, or by the file that was installed
-  kubectl scale-sentry schedule %[1]s billing -n shop
-  kubectl scale-sentry schedule %[1]s -f billing.yaml -n shop`, verb),
+  kubectl scale-sentry schedule %[1]s billing-nightly -n shop
+  kubectl scale-sentry schedule %[1]s -f nightly.yaml -n shop`, verb),
 	}
 	in := &validationInput{validateFlags: validateFlags{command: command}, factory: factory, dryRun: newChoice(dryRunNone)}
 	in.sources.Stdin = streams.In

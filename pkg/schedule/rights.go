@@ -4,9 +4,7 @@ import (
 	"context"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api/scalevalidation"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/kube"
@@ -23,9 +21,7 @@ func (r *Runner) rights(v run.Validation) (required, optional []kube.Right) {
 	if r.Stored == nil {
 		return required, optional
 	}
-	required = append(required,
-		kube.Right{Group: scalevalidation.Group, Resource: scalevalidation.Resource, Verbs: []string{"get"}, Name: r.Name},
-		kube.Right{Group: scalevalidation.Group, Resource: scalevalidation.Resource + "/status", Verbs: []string{"update"}, Name: r.Name})
+	required = append(required, StoredRights(r.Name)...)
 	if r.timetable != nil {
 		required = append(required, kube.Right{Group: "batch", Resource: "cronjobs", Verbs: []string{"patch"}, Name: r.name})
 	}
@@ -59,33 +55,26 @@ func grantable(ctx context.Context, cluster *kube.Cluster, namespace string, rig
 	}), lacking
 }
 
-// Rules joins rights into as few rules as name the same resource and object.
-func Rules(rights []kube.Right) (rules []rbacv1.PolicyRule) {
-	position := map[[3]string]int{}
-	for _, right := range rights {
-		key := [3]string{right.Group, right.Resource, right.Name}
-		if _, seen := position[key]; !seen {
-			position[key] = len(rules)
-			rules = append(rules, rbacv1.PolicyRule{APIGroups: []string{right.Group}, Resources: []string{right.Resource}})
-		}
-		rule := &rules[position[key]]
-		rule.Verbs = slices.Compact(slices.Sorted(slices.Values(append(rule.Verbs, right.Verbs...))))
-		if right.Name != "" {
-			rule.ResourceNames = []string{right.Name}
-		}
+// ManagerRights lists what it takes to install, list, suspend, resume and remove schedules and detached runs,
+// and to fetch their reports. Nobody can grant a right that they lack, so the run's own are among them.
+func ManagerRights(v run.Validation, stored bool) []kube.Right {
+	installer := Runner{timetable: &scalevalidation.Timetable{}}
+	rights := slices.Concat(v.Rights(), installer.installerRights(), (&Runner{}).installerRights(), []kube.Right{
+		{Group: "batch", Resource: "cronjobs", Verbs: []string{"list"}},
+		{Group: "batch", Resource: "jobs", Verbs: []string{"list"}},
+		{Resource: "configmaps", Verbs: []string{"create", "get"}},
+		{Resource: "pods", Verbs: []string{"delete"}},
+	})
+	if stored {
+		rights = append(rights, kube.Right{Group: scalevalidation.Group, Resource: scalevalidation.Resource, Verbs: []string{"patch"}})
 	}
-	return rules
+	return rights
 }
 
-func (r *Runner) identity(rights []kube.Right) []kube.Object {
-	rbac := rbacv1.SchemeGroupVersion.String()
-	return []kube.Object{
-		&corev1.ServiceAccount{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ServiceAccount"}, ObjectMeta: r.meta(), AutomountServiceAccountToken: new(false)},
-		&rbacv1.Role{TypeMeta: metav1.TypeMeta{APIVersion: rbac, Kind: "Role"}, ObjectMeta: r.meta(), Rules: Rules(rights)},
-		&rbacv1.RoleBinding{
-			TypeMeta: metav1.TypeMeta{APIVersion: rbac, Kind: "RoleBinding"}, ObjectMeta: r.meta(),
-			RoleRef:  rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: r.name},
-			Subjects: []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Name: r.name, Namespace: r.Namespace}},
-		},
+// StoredRights lists what running a stored ScaleValidation takes.
+func StoredRights(name string) []kube.Right {
+	return []kube.Right{
+		{Group: scalevalidation.Group, Resource: scalevalidation.Resource, Verbs: []string{"get"}, Name: name},
+		{Group: scalevalidation.Group, Resource: scalevalidation.Resource + "/status", Verbs: []string{"update"}, Name: name},
 	}
 }

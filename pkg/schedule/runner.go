@@ -10,6 +10,7 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -176,4 +177,17 @@ func (r *Runner) secret() (*corev1.Secret, error) {
 		err = fmt.Errorf("with its bodies the validation takes %d KiB, and the Secret that carries it into the cluster holds %d", len(text)>>10, corev1.MaxSecretSize>>10)
 	}
 	return &corev1.Secret{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"}, ObjectMeta: r.meta(), Data: map[string][]byte{specKey: text}}, err
+}
+
+func (r *Runner) identity(rights []kube.Right) []kube.Object {
+	rbac := rbacv1.SchemeGroupVersion.String()
+	return []kube.Object{
+		&corev1.ServiceAccount{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ServiceAccount"}, ObjectMeta: r.meta(), AutomountServiceAccountToken: new(false)},
+		&rbacv1.Role{TypeMeta: metav1.TypeMeta{APIVersion: rbac, Kind: "Role"}, ObjectMeta: r.meta(), Rules: kube.Rules(rights)},
+		&rbacv1.RoleBinding{
+			TypeMeta: metav1.TypeMeta{APIVersion: rbac, Kind: "RoleBinding"}, ObjectMeta: r.meta(),
+			RoleRef:  rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: r.name},
+			Subjects: []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Name: r.name, Namespace: r.Namespace}},
+		},
+	}
 }
