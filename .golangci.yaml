@@ -19,7 +19,7 @@ linters:
             - {pkg: k8s.io, desc: the agent stays small}
             - {pkg: sigs.k8s.io, desc: the agent stays small}
         pure:
-          files: ["**/pkg/api/**", "**/pkg/autoscale/**", "**/pkg/record/**", "**/pkg/analyze/**", "**/pkg/audit/**", "**/pkg/report/**", "**/pkg/plan/**", "**/pkg/har/**", "!$test"]
+          files: ["**/pkg/api/**", "**/pkg/autoscale/**", "**/pkg/condition/**", "**/pkg/record/**", "**/pkg/analyze/**", "**/pkg/audit/**", "**/pkg/report/**", "**/pkg/plan/**", "**/pkg/har/**", "!$test"]
           deny:
             - {pkg: k8s.io/client-go, desc: "data in, data out"}
             - {pkg: github.com/scale-sentry/kubectl-scale-sentry/pkg/kube, desc: "data in, data out"}

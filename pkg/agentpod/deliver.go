@@ -40,8 +40,8 @@ type packedAgent struct {
 	sha256  string
 }
 
-// FindAgents looks beside the plugin, where `make build` and Krew put them, and where `make install` does.
-func FindAgents() (*Agents, error) {
+// findAgents looks beside the plugin, where `make build` and Krew put them, and where `make install` does.
+func findAgents() (*Agents, error) {
 	plugin, err := os.Executable()
 	if err == nil {
 		plugin, err = filepath.EvalSymlinks(plugin) // Krew links the plugin alone into its bin folder.
@@ -69,26 +69,26 @@ func FindAgents() (*Agents, error) {
 		agentFilePrefix, strings.Join(dirs, " or "), DirVariable)
 }
 
-// Constrain keeps a pod off the nodes for which there is no agent.
-func (a *Agents) Constrain(pod *corev1.PodSpec) {
+// affinity keeps a pod off the nodes for which there is no agent.
+func (a *Agents) affinity() *corev1.Affinity {
 	requirement := corev1.NodeSelectorRequirement{Key: corev1.LabelArchStable, Operator: corev1.NodeSelectorOpIn, Values: slices.Sorted(maps.Keys(a.packed))}
-	if pod.Affinity == nil {
-		pod.Affinity = &corev1.Affinity{}
-	}
-	pod.Affinity.NodeAffinity = &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{
+	return &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{
 		NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: []corev1.NodeSelectorRequirement{requirement}}},
-	}}
+	}}}
 }
 
-// Prepare compresses the likeliest agent in the background, so that this overlaps the pod's start.
-func (a *Agents) Prepare() {
+// prepare compresses the likeliest agent in the background, so that this overlaps the pod's start.
+func (a *Agents) prepare() {
 	if likeliest := a.packed["amd64"]; likeliest != nil {
 		go func() { _, _ = likeliest() }() // Deliver gets the same result.
 	}
 }
 
-// Deliver streams the agent for the pod's machine into it, and checks its hash there.
+// Deliver streams the agent for the pod's machine into it, and checks its hash there. Nil has nothing to deliver.
 func (a *Agents) Deliver(ctx context.Context, cluster *kube.Cluster, pod *corev1.Pod) error {
+	if a == nil {
+		return nil
+	}
 	machine, err := cluster.Exec(ctx, pod, Container, nil, "uname", "-m")
 	if err != nil {
 		return deliveryError(pod, err)

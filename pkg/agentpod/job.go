@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/agent"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/condition"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/kube"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/target"
 )
@@ -137,7 +138,7 @@ func (p *Pods) fate(pod *corev1.Pod) string {
 			ended = status.State.Terminated
 		}
 	}
-	disrupted := target.Condition(pod, corev1.DisruptionTarget)
+	disrupted := condition.OfPod(pod, corev1.DisruptionTarget)
 	switch {
 	case ended == nil && !p.deleted[pod.Name] && pod.Status.Phase != corev1.PodFailed:
 		return ""

@@ -54,7 +54,7 @@ type Options struct {
 func (o Options) NeedsDelivery() bool { return o.Image == "" }
 
 // Template is a pod that meets the restricted Pod Security level and runs the agent with args.
-// Admit completes it.
+// Plan completes it.
 func (o Options) Template(runID string, resources corev1.ResourceRequirements, args ...string) corev1.PodTemplateSpec {
 	for name, amount := range map[corev1.ResourceName]resource.Quantity{corev1.ResourceCPU: o.CPU, corev1.ResourceMemory: o.Memory} {
 		if !amount.IsZero() {

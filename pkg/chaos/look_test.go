@@ -36,7 +36,7 @@ func TestManagers(t *testing.T) {
 	} {
 		assert.Equal(t, []api.Manager{want}, Managers(object(t, "metadata: {"+metadata+"}"), nil))
 	}
-	keda := &autoscale.HPA{ObjectMeta: metav1.ObjectMeta{OwnerReferences: []metav1.OwnerReference{{Kind: "ScaledObject", Name: "web"}}}}
+	keda := &autoscale.HPA{ObjectMeta: metav1.ObjectMeta{OwnerReferences: []metav1.OwnerReference{{Kind: "ScaledObject", Name: "web", Controller: new(true)}}}}
 	assert.Equal(t, []api.Manager{{Role: api.RoleKEDA, Name: "web"}}, Managers(object(t, "metadata: {}"), []*autoscale.HPA{keda}))
 }
 

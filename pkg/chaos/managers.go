@@ -39,8 +39,8 @@ func Managers(workload metav1.Object, hpas []*autoscale.HPA) (managers []api.Man
 	add(api.RoleArgoCD, cmp.Or(application, labels["argocd.argoproj.io/instance"]), "argocd-controller", "argocd-application-controller")
 	add(api.RoleFlux, cmp.Or(labels["kustomize.toolkit.fluxcd.io/name"], labels["helm.toolkit.fluxcd.io/name"]), "kustomize-controller", "helm-controller")
 	for _, hpa := range hpas {
-		if owner := Owner(hpa); owner != nil && owner.Kind == "ScaledObject" {
-			add(api.RoleKEDA, owner.Name)
+		if settings := autoscale.SettingsOf(hpa); settings.Kind == autoscale.ScaledObject {
+			add(api.RoleKEDA, settings.Name)
 		} else {
 			add(api.RoleHPA, hpa.Name)
 		}

@@ -30,8 +30,7 @@ type Restorer struct {
 	cluster *kube.Cluster
 	order   RestorerOrder
 	job     *batchv1.Job
-	// agents is nil when the image has the agent in it.
-	agents *agentpod.Agents
+	agents  *agentpod.Agents
 	// claimed is set before the Job is created, as a request that fails may still have taken effect.
 	claimed bool
 	pods    *agentpod.Pods
@@ -42,14 +41,7 @@ type Restorer struct {
 func PlanRestorer(ctx context.Context, cluster *kube.Cluster, order RestorerOrder) (r *Restorer, err error) {
 	r = &Restorer{cluster: cluster, order: order, job: order.job()}
 	template := &r.job.Spec.Template
-	if order.Pods.NeedsDelivery() {
-		if r.agents, err = agentpod.FindAgents(); err != nil {
-			return nil, fmt.Errorf("%w: %w", agentpod.ErrNotStarted, err)
-		}
-		r.agents.Constrain(&template.Spec)
-		r.agents.Prepare()
-	}
-	err = agentpod.Admit(ctx, cluster, r.job.Namespace, template)
+	r.agents, err = order.Pods.Plan(ctx, cluster, r.job.Namespace, template)
 	// A dry run is refused for an account that does not exist yet.
 	template.Spec.ServiceAccountName = cmp.Or(order.ServiceAccount, order.name())
 	return r, err
@@ -89,10 +81,8 @@ func (r *Restorer) start(ctx, watching context.Context, say func(format string, 
 	if err := r.shareOwnership(ctx); err != nil {
 		return err
 	}
-	if r.agents != nil {
-		if err := r.agents.Deliver(ctx, r.cluster, r.pod); err != nil {
-			return err
-		}
+	if err := r.agents.Deliver(ctx, r.cluster, r.pod); err != nil {
+		return err
 	}
 	if err := r.awaitArmed(ctx); err != nil {
 		return err

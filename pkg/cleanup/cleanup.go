@@ -21,6 +21,7 @@ import (
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/agentpod"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/chaos"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/condition"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/kube"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/schedule"
 )
@@ -122,7 +123,7 @@ func (o object) active() bool {
 	case "Job":
 		var job batchv1.Job
 		_ = runtime.DefaultUnstructuredConverter.FromUnstructured(o.Object, &job) // One that cannot be read counts as running.
-		_, finished := kube.JobFinished(&job)
+		_, finished := condition.JobFinished(&job)
 		return !finished
 	case "CronJob":
 		jobs, _, _ := unstructured.NestedSlice(o.Object, "status", "active")

@@ -68,9 +68,7 @@ func (f *chaosFlags) resolve() (spec run.Chaos, err error) {
 	case f.disableEviction:
 		spec.Kill.Method = api.Delete
 	}
-	if spec.Fault != api.PodKill { // It starts no pod, and so has none of those flags.
-		spec.Pods, err = f.pods.resolve()
-	}
+	spec.Pods, err = f.pods.resolve()
 	return spec, err
 }
 

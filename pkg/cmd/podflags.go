@@ -14,7 +14,7 @@ import (
 
 // podFlags shape the pods that we start.
 type podFlags struct {
-	// set is made by add, which has to come before resolve.
+	// set is nil for a command that starts no pod, and so has none of these flags.
 	set         *pflag.FlagSet
 	options     agentpod.Options
 	cpu, memory string
@@ -36,6 +36,9 @@ func (f *podFlags) add(command *cobra.Command) {
 }
 
 func (f *podFlags) resolve() (options agentpod.Options, err error) {
+	if f.set == nil {
+		return options, nil
+	}
 	if err := setDefaults(f.set); err != nil {
 		return options, err
 	}

@@ -28,8 +28,7 @@ type Fleet struct {
 	cluster *kube.Cluster
 	runID   string
 	job     *batchv1.Job
-	// agents is nil when the image has the agent in it.
-	agents *agentpod.Agents
+	agents  *agentpod.Agents
 	// claimed is set before the Job is created, as a request that fails may still have taken effect.
 	claimed       bool
 	generators    []*generator
@@ -45,14 +44,8 @@ func Plan(ctx context.Context, cluster *kube.Cluster, order Order) (f *Fleet, er
 	if f.size > 1 {
 		spread(f.job, f.size, f.runID)
 	}
-	if order.Pods.NeedsDelivery() {
-		if f.agents, err = agentpod.FindAgents(); err != nil {
-			return nil, err
-		}
-		f.agents.Constrain(&f.job.Spec.Template.Spec)
-		f.agents.Prepare()
-	}
-	return f, agentpod.Admit(ctx, cluster, f.job.Namespace, &f.job.Spec.Template)
+	f.agents, err = order.Pods.Plan(ctx, cluster, f.job.Namespace, &f.job.Spec.Template)
+	return f, err
 }
 
 // Job is what Start creates.
@@ -89,10 +82,8 @@ func (f *Fleet) Start(ctx, following context.Context, spec load.Spec, sink recor
 		f.generators = append(f.generators, g)
 		go g.follow(following)
 		group.Go(func() error {
-			if f.agents != nil {
-				if err := f.agents.Deliver(greeting, f.cluster, pod); err != nil {
-					return err
-				}
+			if err := f.agents.Deliver(greeting, f.cluster, pod); err != nil {
+				return err
 			}
 			return g.greet(greeting, specFor(spec, g.share))
 		})

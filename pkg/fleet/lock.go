@@ -12,6 +12,7 @@ import (
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/agentpod"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/condition"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/kube"
 )
 
@@ -47,7 +48,7 @@ func finishedAt(job *batchv1.Job) (time.Time, error) {
 	if job.Labels[kube.ManagedByLabel] != kube.ManagedBy {
 		return time.Time{}, fmt.Errorf("the generator's Job needs the name %s, which a Job that is not ours has", job.Name)
 	}
-	if at, finished := kube.JobFinished(job); finished {
+	if at, finished := condition.JobFinished(job); finished {
 		return at, nil
 	}
 	return time.Time{}, &BusyError{job}

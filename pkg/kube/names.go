@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
@@ -36,11 +34,3 @@ func Digest[Value any](value Value) string {
 	_ = json.NewEncoder(hash).Encode(value) // API values always encode.
 	return fmt.Sprintf("%x", hash.Sum(nil)[:8])
 }
-
-// AnnotationPatch is a merge patch of one annotation. The UID makes it fail on a namesake of the object.
-func AnnotationPatch(uid types.UID, key, value string) ([]byte, error) {
-	return json.Marshal(metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{UID: uid, Annotations: map[string]string{key: value}}})
-}
-
-// SuspendPatch is a merge patch of spec.suspend, which Jobs, CronJobs and ScaleValidations have.
-func SuspendPatch(suspend bool) []byte { return fmt.Appendf(nil, `{"spec":{"suspend":%t}}`, suspend) }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/autoscale"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/condition"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/kube"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/record"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/target"
@@ -27,7 +28,7 @@ func (o *Observer) Pods(ctx context.Context) error {
 				return
 			}
 			event := describePod(pod, deleted)
-			if since := target.Condition(pod, corev1.PodReady).LastTransitionTime; event.Ready {
+			if since := condition.OfPod(pod, corev1.PodReady).LastTransitionTime; event.Ready {
 				// The timestamp is cut to the second, so the pod was Ready by a second later.
 				event.ReadySince = min(zero, zero+since.Sub(began)+time.Second)
 			}
@@ -47,7 +48,7 @@ func describePod(pod *corev1.Pod, deleted bool) *record.Pod {
 		func(status corev1.ContainerStatus) bool {
 			return status.State.Running == nil && status.RestartCount == 0
 		})
-	event.ContainersReady = target.Condition(pod, corev1.ContainersReady).Status == corev1.ConditionTrue
+	event.ContainersReady = condition.OfPod(pod, corev1.ContainersReady).Status == corev1.ConditionTrue
 	for _, container := range pod.Spec.Containers {
 		if probe := container.ReadinessProbe; probe != nil {
 			event.ProbePeriod = max(event.ProbePeriod, time.Duration(probe.PeriodSeconds)*time.Second)

@@ -114,7 +114,7 @@ func (v *validation) explainFleet(err error) error {
 			"Two loads at once would spoil both results. That run's Job goes away when it ends, or by itself if it was killed.", busy.Fix()))
 	case errors.Is(err, agentpod.ErrNotStarted):
 		message, fix := agentpod.Advise(err)
-		return refuse(api.Error, "The generator cannot run in this namespace.", v.finding(GeneratorNotStarted, message, fix))
+		return refuse(api.Error, "The generator cannot run.", v.finding(GeneratorNotStarted, message, fix))
 	default:
 		return err
 	}

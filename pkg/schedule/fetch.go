@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/condition"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/kube"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/store"
 )
@@ -91,6 +92,6 @@ func selecting(runner string) metav1.ListOptions {
 }
 
 func finished(job batchv1.Job) bool {
-	_, finished := kube.JobFinished(&job)
+	_, finished := condition.JobFinished(&job)
 	return finished
 }

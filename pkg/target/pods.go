@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/condition"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/kube"
 )
 
@@ -100,24 +101,14 @@ func Leaving(pod *corev1.Pod) bool {
 	return pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }
 
-// Condition returns a pod's condition, which is empty if it has none of that type.
-func Condition(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodCondition {
-	for _, condition := range pod.Status.Conditions {
-		if condition.Type == kind {
-			return condition
-		}
-	}
-	return corev1.PodCondition{}
-}
-
 // Ready reports whether a pod is Ready and staying.
 func Ready(pod *corev1.Pod) bool {
-	return !Leaving(pod) && Condition(pod, corev1.PodReady).Status == corev1.ConditionTrue
+	return !Leaving(pod) && condition.OfPod(pod, corev1.PodReady).Status == corev1.ConditionTrue
 }
 
 // Waiting returns the scheduler's or the kubelet's reason for a pod not running, if there is one.
 func Waiting(pod *corev1.Pod) (reason, message string) {
-	if scheduled := Condition(pod, corev1.PodScheduled); scheduled.Status == corev1.ConditionFalse {
+	if scheduled := condition.OfPod(pod, corev1.PodScheduled); scheduled.Status == corev1.ConditionFalse {
 		return scheduled.Reason, scheduled.Message
 	}
 	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {

@@ -1,9 +1,9 @@
 package model
 
 import (
-	"slices"
-
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/condition"
 )
 
 // Pod is a pod, with or without an owner.
@@ -25,9 +25,7 @@ func newPod(pod *corev1.Pod, place Place) *Pod {
 		Phase:       pod.Status.Phase,
 		Terminating: pod.DeletionTimestamp != nil,
 		Mirror:      mirror,
-		Ready: slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-			return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
-		}),
+		Ready:       condition.OfPod(pod, corev1.PodReady).Status == corev1.ConditionTrue,
 	}
 }
 

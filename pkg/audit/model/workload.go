@@ -2,7 +2,6 @@ package model
 
 import (
 	"encoding/json"
-	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -11,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
+
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/condition"
 )
 
 // Workload is anything that makes pods.
@@ -67,9 +68,7 @@ func newWorkload(object runtime.Object, place Place) *Workload {
 		return w
 	case *batchv1.Job:
 		w := newBatch(KindJob, &o.ObjectMeta, &o.Spec, place)
-		w.Finished = slices.ContainsFunc(o.Status.Conditions, func(c batchv1.JobCondition) bool {
-			return (c.Type == batchv1.JobComplete || c.Type == batchv1.JobFailed) && c.Status == corev1.ConditionTrue
-		})
+		_, w.Finished = condition.JobFinished(o)
 		return w
 	case *batchv1.CronJob:
 		return newBatch(KindCronJob, &o.ObjectMeta, &o.Spec.JobTemplate.Spec, place)

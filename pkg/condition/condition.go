@@ -1,4 +1,5 @@
-package kube
+// Package condition reads the conditions in the status of Jobs and pods.
+package condition
 
 import (
 	"time"
@@ -15,4 +16,14 @@ func JobFinished(job *batchv1.Job) (time.Time, bool) {
 		}
 	}
 	return time.Time{}, false
+}
+
+// OfPod returns the pod's condition of that type, which is empty if it has none.
+func OfPod(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodCondition {
+	for _, condition := range pod.Status.Conditions {
+		if condition.Type == kind {
+			return condition
+		}
+	}
+	return corev1.PodCondition{}
 }
