@@ -14,7 +14,7 @@ type DryRun struct {
 	Destination string `json:"destination"`
 	URL         string `json:"url,omitempty"`
 	Protocol    string `json:"protocol"`
-	// Load has no rate where that is to be calibrated, and its Seconds are the most that it can take.
+	// Load has no rate where that depends on the cluster, and its Seconds are the most that it can take.
 	Load Load `json:"load"`
 	// Description, Disruption and Schedule are in words.
 	Description string `json:"description"`

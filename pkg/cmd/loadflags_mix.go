@@ -16,6 +16,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/manifest"
 )
 
 // mixReader reads a --mix file. Its errors quote no value, as one may be a secret.
@@ -53,20 +54,14 @@ func readMix(path string, protocol load.Protocol) ([]load.Request, error) {
 }
 
 func (r *mixReader) read(text []byte) error {
-	decoder := yaml.NewDecoder(bytes.NewReader(asYAML(text)))
-	for {
-		var document yaml.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return err
-		}
-		if err := r.expand(&document, 0); err != nil {
-			return err
-		}
-		entries := document.Content
-		if entries[0].Kind == yaml.SequenceNode {
-			entries = entries[0].Content
+	documents, err := r.documents(text)
+	if err != nil {
+		return err
+	}
+	for _, document := range documents {
+		entries := []*yaml.Node{document}
+		if document.Kind == yaml.SequenceNode {
+			entries = document.Content
 		}
 		for _, entry := range entries {
 			if err := r.add(entry); err != nil {
@@ -78,6 +73,24 @@ func (r *mixReader) read(text []byte) error {
 		return errors.New("it lists no request with a weight above 0")
 	}
 	return nil
+}
+
+// documents returns those that are not empty, with their aliases expanded.
+func (r *mixReader) documents(text []byte) (found []*yaml.Node, err error) {
+	for decoder := yaml.NewDecoder(bytes.NewReader(asYAML(text))); ; {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return found, nil
+		} else if err != nil {
+			return nil, fmt.Errorf("%w%s", err, manifest.SyntaxHint(text))
+		}
+		if err := r.expand(&document, 0); err != nil {
+			return nil, err
+		}
+		if !isNull(document.Content[0]) {
+			found = append(found, document.Content[0])
+		}
+	}
 }
 
 // asYAML rewrites the strings of a JSON file, since the YAML parser refuses \/ and surrogate pairs.

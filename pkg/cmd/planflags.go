@@ -1,20 +1,17 @@
 package cmd
 
 import (
-	"crypto/sha256"
-	"crypto/x509"
-	"encoding/hex"
-	"errors"
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api/scalevalidation"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/plan"
 )
-
-const maxScale = 1000
 
 // planFlags choose a plan and bring to it what it needs.
 type planFlags struct {
@@ -24,8 +21,9 @@ type planFlags struct {
 	originCA, originFingerprint string
 	adapt, keepCredentials      bool
 	knee, timeScale, rateScale  float64
-	// resolved is kept because a pipe can be read only once.
-	resolved *plan.Order
+
+	// files is what the flags' files held. A pipe can be read only once.
+	files *scalevalidation.Plan
 }
 
 func (f *planFlags) add(command *cobra.Command) {
@@ -55,21 +53,50 @@ func (f *planFlags) given(names string) string {
 	return ""
 }
 
-// checkPortable refuses the files that a run in the cluster could not read.
-func (f *planFlags) checkPortable() error {
-	if flag := f.given("catalog personas har origin-ca"); flag != "" {
-		return fmt.Errorf("a run in the cluster cannot read the file of %s; it takes built-in plans, and --origin-fingerprint", flag)
-	}
-	if f.given("plan") != "" && f.given("sla") != "" {
-		return errors.New("a plan that runs in the cluster is judged on its traffic alone, so it cannot go with --sla")
-	}
-	return nil
+// planOverride is an override of a field of spec.load.plan.
+type planOverride struct {
+	flag, field string
+	apply       func()
 }
 
-// check refuses the flags that would be ignored.
-func (f *planFlags) check() error {
+func (f *planFlags) overrides(p *scalevalidation.Plan) []planOverride {
+	return []planOverride{
+		{"plan", "identifier", func() { p.Identifier = f.identifier }},
+		{"catalog", "catalog", func() { p.Catalog = f.files.Catalog }},
+		{"adapt", "adapt", func() { p.Adapt = f.adapt }},
+		{"time-scale", "timeScale", func() { p.TimeScale = &f.timeScale }},
+		{"rate-scale", "rateScale", func() { p.RateScale = &f.rateScale }},
+		{"knee", "kneeRps", func() { p.KneeRPS = &f.knee }},
+		{"origin-ca", "originCa", func() { p.OriginCA, p.OriginFingerprint = f.files.OriginCA, "" }},
+		{"origin-fingerprint", "originFingerprint", func() { p.OriginCA, p.OriginFingerprint = "", f.originFingerprint }},
+		{"personas", "personas", func() { p.Personas = f.files.Personas }},
+		{"har", "personas", func() { p.Personas = f.files.Personas }},
+		{"har-keep-credentials", "harKeepCredentials", func() { p.HARKeepCredentials = f.keepCredentials }},
+	}
+}
+
+// over lays the flags over a manifest's plan, which may be nil. It is nil if neither asks for one.
+func (f *planFlags) over(base *scalevalidation.Plan) (*scalevalidation.Plan, error) {
+	if err := f.refuseIgnored(base); err != nil || base == nil && f.given("plan har") == "" {
+		return nil, err
+	}
+	if err := f.readFiles(); err != nil {
+		return nil, err
+	}
+	p := cmp.Or(base, &scalevalidation.Plan{})
+	for _, each := range f.overrides(p) {
+		if f.given(each.flag) != "" {
+			each.apply()
+		}
+	}
+	return p, nil
+}
+
+func (f *planFlags) refuseIgnored(base *scalevalidation.Plan) error {
 	const shape = "rps warmup pattern mix kill-pod kill-after recalibrate max-rps "
-	named, traced := f.given("plan") != "", f.given("har") != ""
+	named := f.given("plan") != "" || base.Named()
+	traced := f.given("har") != "" || base != nil && !named
+	cast := f.given("har personas") != "" || base != nil && len(base.Personas) > 0
 	for _, rule := range []struct {
 		applies bool
 		flags   string
@@ -77,84 +104,58 @@ func (f *planFlags) check() error {
 	}{
 		{!named, "catalog adapt time-scale knee personas origin-ca origin-fingerprint", "needs --plan"},
 		{!named && !traced, "rate-scale", "needs --plan or --har"},
-		{!traced && f.personas == "", "har-keep-credentials", "needs --har or --personas"},
-		{named, shape + "duration protocol renew renew-after target-session-reuse", "cannot go with --plan, which stands for one exact load; see --time-scale, --rate-scale and --adapt"},
-		{traced, shape + "personas", "cannot go with --har, whose trace is the load"},
-		{traced || f.personas != "", "method body", "cannot go with --har or --personas, which give the requests"},
+		{!cast, "har-keep-credentials", "needs --har or --personas"},
+		{named, shape + "duration protocol renew renew-after target-session-reuse", "cannot go with a plan, which stands for one exact load; see --time-scale, --rate-scale and --adapt"},
+		{traced, shape + "personas", "cannot go with a HAR trace, which is the load"},
+		{cast, "method body", "cannot go with a HAR trace or personas, which give the requests"},
 		{f.originCA != "", "origin-fingerprint", "cannot go with --origin-ca; choose one"},
 	} {
 		if flag := f.given(rule.flags); rule.applies && flag != "" {
 			return fmt.Errorf("%s %s", flag, rule.why)
 		}
 	}
-	switch {
-	case !(f.timeScale > 0 && f.timeScale <= maxScale && f.rateScale > 0 && f.rateScale <= maxScale):
-		return fmt.Errorf("--time-scale and --rate-scale must be above 0 and at most %d", maxScale)
-	case f.given("knee") != "" && !(f.knee >= load.MinRPS && f.knee <= load.MaxRPS):
-		return fmt.Errorf("--knee must be between %g and %d requests a second, not %g", load.MinRPS, load.MaxRPS, f.knee)
-	}
 	return nil
 }
 
-// resolve returns nil if no plan or trace was asked for. A trace by itself takes its protocol and length from l.
-func (f *planFlags) resolve(l *loadFlags) (order *plan.Order, err error) {
-	if err := f.check(); err != nil || f.resolved != nil || f.given("plan har") == "" {
-		return f.resolved, err
+func (f *planFlags) readFiles() (err error) {
+	if f.files != nil {
+		return nil
 	}
-	reader := personaReader{keepCredentials: f.keepCredentials, notes: f.command.ErrOrStderr()}
-	protocol := load.Protocol(l.protocol.value)
-	var personas []plan.Persona
+	files, reader := &scalevalidation.Plan{}, personaReader{keepCredentials: f.keepCredentials, notes: f.command.ErrOrStderr()}
 	if f.given("har") != "" {
-		personas, err = reader.readTrace(f.har)
+		files.Personas, err = reader.readTrace(f.har)
 	} else if f.given("personas") != "" {
-		personas, err = reader.read(f.personas)
+		files.Personas, err = reader.read(f.personas)
 	}
-	switch {
-	case err != nil:
-		return nil, err
-	case protocol == load.GRPC:
-		return nil, errors.New("a HAR trace is HTTP, so it cannot go with --protocol grpc")
-	case f.given("plan") == "":
-		order = plan.Replay(personas[0], protocol, l.shape.given.Duration)
-	default:
-		if order, err = f.order(); err != nil {
-			return nil, err
-		}
-	}
-	order.Personas, order.Adapt, order.KneeRPS, order.TimeScale, order.RateScale = personas, f.adapt, f.knee, f.timeScale, f.rateScale
-	if order.Origin, err = f.origin(); err == nil {
-		f.resolved = order
-	}
-	return f.resolved, err
-}
-
-func (f *planFlags) order() (*plan.Order, error) {
-	catalog, err := f.catalog.read()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	order, err := catalog.Order(f.identifier)
-	if err == nil && f.knee != 0 && !order.NeedsKnee {
-		return nil, fmt.Errorf("--knee is for a plan that is relative to capacity, which %s is not", order.Plan.Identifier)
-	}
-	return order, err
-}
-
-func (f *planFlags) origin() (origin plan.Origin, err error) {
-	if f.originFingerprint != "" {
-		// As openssl and browsers print it, with or without a label.
-		text := strings.ToLower(f.originFingerprint[strings.LastIndex(f.originFingerprint, "=")+1:])
-		origin.Fingerprint, err = hex.DecodeString(strings.NewReplacer("sha256:", "", ":", "", " ", "").Replace(text))
-		if err != nil || len(origin.Fingerprint) != sha256.Size {
-			return origin, errors.New("--origin-fingerprint must be 64 hexadecimal digits, as from: openssl x509 -in cert.pem -noout -fingerprint -sha256")
+	if f.catalog.path != "" {
+		catalog, err := f.catalog.read()
+		if err != nil {
+			return err
 		}
+		files.Catalog, _ = json.Marshal(catalog) // It came from JSON.
 	}
 	pem, err := readTextFlag("--origin-ca", f.originCA)
-	if pem == nil {
-		return origin, err
+	if files.OriginCA = string(pem); err == nil {
+		f.files = files
 	}
-	if origin.CA = x509.NewCertPool(); !origin.CA.AppendCertsFromPEM(pem) {
-		return origin, fmt.Errorf("--origin-ca %s: the file holds no PEM certificate", f.originCA)
+	return err
+}
+
+// resolve is the order of the flags alone, or nil. A trace by itself takes its protocol and length from l.
+func (f *planFlags) resolve(l *loadFlags) (*plan.Order, error) {
+	p, err := f.over(nil)
+	order, problems := p.Order(load.Protocol(l.protocol.value), l.shape.given.Duration)
+	if len(problems) == 0 {
+		return order, err
 	}
-	return origin, nil
+	flag := f.given("har plan")
+	for _, each := range f.overrides(p) {
+		if problems[0].Path == scalevalidation.PlanPath+"."+each.field {
+			flag = "--" + each.flag
+		}
+	}
+	return nil, fmt.Errorf("%s: %s", flag, problems[0].Message)
 }

@@ -2,7 +2,6 @@ package cmd
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -88,16 +87,6 @@ func TestLintNamesEveryProblem(t *testing.T) {
 	assert.Equal(t, 2, strings.Count(problems, broken+": plan OWN-1M"), problems)
 }
 
-func TestAPlanGoesWithAManifest(t *testing.T) {
-	exit, stdout, stderr := planCommand(t, "validate -f "+flagFile(t, `{apiVersion: validation.scale-sentry.ek.co/v1beta1, kind: ScaleValidation, metadata: {name: a},
-  spec: {targetRef: {apiVersion: apps/v1, kind: Deployment, name: billing}, sla: 1m, target: {mode: ServiceDefault, port: 80, networkPath: ClusterIP}, load: {baseRps: 5}}}`)+
-		" --plan CAP-MAX-1H --knee 1000 --dry-run=client -o json")
-	require.Zero(t, exit, stdout+stderr)
-	var result api.Result
-	require.NoError(t, json.Unmarshal([]byte(stdout), &result))
-	assert.Equal(t, []float64{900, 3600, 0}, []float64{result.DryRun.Load.PeakRPS, result.DryRun.Load.Seconds, result.DryRun.SLASeconds})
-}
-
 func TestPlanFlagsAreNeverIgnored(t *testing.T) {
 	const smoke = "--plan BASELINE-SMOKE-5M "
 	personas := func(list string) string { return smoke + "--personas " + flagFile(t, "personas:\n"+list) }
@@ -106,22 +95,20 @@ func TestPlanFlagsAreNeverIgnored(t *testing.T) {
 		fmt.Fprintf(&many, "- {name: p%d, kind: cloned, requests: [{path: /}]}\n", i)
 	}
 	for flags, want := range map[string]string{
-		"--adapt":                        "--adapt needs --plan",
-		"--plan GONE":                    "plans list",
-		"--plan CAP-MAX-1H":              "needs the target's knee",
-		"--generators 3 --connections 2": "no more than --connections",
-		smoke + "--rps 5":                "--rps cannot go with --plan",
-		smoke + "--kill-pod":             "--kill-pod cannot go with --plan",
-		smoke + "--knee 5":               "--knee is for a plan that is relative",
-		smoke + "--time-scale 0":         "must be above 0",
-		smoke + "--time-scale 1e-9":      "must last between",
-		smoke + "--origin-fingerprint a": "64 hexadecimal digits",
-		smoke + "--detach --image i --catalog " + flagFile(t, twoPlans): "cannot read the file of --catalog",
-		personas("- {name: a, kind: skin}"):                             "line 2: it needs either",
-		personas("- {name: a, kind: bone, har: x}"):                     "its kind must be one of",
-		personas("- {name: a, kind: skin, requests: [{weight: 2}]}"):    `unknown field "weight"`,
-		personas("- {name: a, kind: har, har: absent.har}"):             "absent.har: no such file",
-		personas(many.String()):                                         "10 cloned",
+		"--adapt":                                   "--adapt needs --plan",
+		"--plan GONE":                               "plans list",
+		"--generators 3 --connections 2":            "no more than --connections",
+		smoke + "--rps 5":                           "--rps cannot go with a plan",
+		smoke + "--kill-pod":                        "--kill-pod cannot go with a plan",
+		smoke + "--knee 5":                          "--knee: is for a plan that is relative",
+		smoke + "--time-scale 0":                    "must be above 0",
+		smoke + "--time-scale 1e-9":                 "must last between",
+		smoke + "--origin-fingerprint a":            "64 hexadecimal digits",
+		personas("- {name: a, kind: skin}"):         "line 2: it needs either",
+		personas("- {name: a, kind: bone, har: x}"): "its kind must be one of",
+		personas("- {name: a, kind: skin, requests: [{weight: 2}]}"): `unknown field "weight"`,
+		personas("- {name: a, kind: har, har: absent.har}"):          "absent.har: no such file",
+		personas(many.String()):                                      "10 cloned",
 	} {
 		exit, _, stderr := planCommand(t, "validate deploy/billing --dry-run=client "+flags)
 		assert.Equal(t, api.ExitError, exit, flags)

@@ -14,7 +14,6 @@ import (
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
-	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api/scalevalidation"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/kube"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/run"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/schedule"
@@ -32,9 +31,6 @@ func (in *validationInput) leaveToCluster(ctx context.Context, args []string, st
 	case in.traffic.record != "":
 		return nil, errors.New("a run in the cluster keeps its recording there; fetch it afterwards with: kubectl scale-sentry report job/NAME --record FILE")
 	}
-	if err := in.traffic.plan.checkPortable(); err != nil {
-		return nil, err
-	}
 	in.alwaysManifest = true
 	return in.each(ctx, args, func(ctx context.Context, env run.Env, cluster *kube.Cluster, m run.Manifest) (*api.Result, error) {
 		flags, err := in.flagsForPod(m)
@@ -49,10 +45,7 @@ func (in *validationInput) leaveToCluster(ctx context.Context, args []string, st
 // in it, but a stored object is read afresh for each run.
 func (in *validationInput) flagsForPod(m run.Manifest) (args []string, err error) {
 	theirs := newScheduleExecute(in.factory, genericiooptions.IOStreams{ErrOut: io.Discard}).Flags()
-	inManifest := append(materialFlags(), "method")
-	for _, each := range in.overrides(&scalevalidation.Spec{}) {
-		inManifest = append(inManifest, each.flag)
-	}
+	inManifest := in.manifestFlags()
 	in.command.Flags().Visit(func(flag *pflag.Flag) {
 		private := slices.Contains(materialFlags(), flag.Name) || flag.Name == "path" && strings.Contains(flag.Value.String(), "?")
 		switch {

@@ -48,44 +48,50 @@ func (f *validateFlags) addSchedule() {
 	f.command.Flags().StringVar(&f.timeZone, "time-zone", "", "IANA time `zone` of the schedule (default UTC)")
 }
 
-// options resolves the flags that no manifest has a field for, and checks those that need no manifest to be wrong.
-func (f *validateFlags) options() (options run.Validation, err error) {
-	options = run.Validation{MaxRPS: f.given.MaxRPS, Recalibrate: f.given.Recalibrate, SettleTimeout: f.given.SettleTimeout, Generators: f.given.Generators}
-	switch sla := f.given.SLA; {
-	case sla <= 0 || sla > scalevalidation.MaxSLA:
-		return options, fmt.Errorf("--sla must be above 0 and at most %s, not %s", scalevalidation.MaxSLA, sla)
+// planAlone reports whether a plan or a trace is judged with no scale-up, which it is unless --sla asks for one.
+func (f *validateFlags) planAlone() bool {
+	return f.traffic.plan.given("plan har") != "" && !f.command.Flags().Changed("sla")
+}
+
+// check refuses the flags that need no manifest to be wrong.
+func (f *validateFlags) check() error {
+	switch given := f.given; {
+	case given.SLA <= 0 || given.SLA > scalevalidation.MaxSLA:
+		return fmt.Errorf("--sla must be above 0 and at most %s, not %s", scalevalidation.MaxSLA, given.SLA)
 	case f.trafficOnly && f.command.Flags().Changed("sla"):
-		return options, errors.New("--sla times a scale-up, which --traffic-only leaves out")
-	case !(options.MaxRPS > 0 && options.MaxRPS <= load.MaxRPS):
-		return options, fmt.Errorf("--max-rps must be above 0 and at most %d, not %g", load.MaxRPS, options.MaxRPS)
-	case options.SettleTimeout < 0:
-		return options, fmt.Errorf("--settle-timeout must not be negative, as %s is", options.SettleTimeout)
+		return errors.New("--sla times a scale-up, which --traffic-only leaves out")
+	case !(given.MaxRPS > 0 && given.MaxRPS <= load.MaxRPS):
+		return fmt.Errorf("--max-rps must be above 0 and at most %d, not %g", load.MaxRPS, given.MaxRPS)
+	case given.SettleTimeout < 0:
+		return fmt.Errorf("--settle-timeout must not be negative, as %s is", given.SettleTimeout)
+	default:
+		return nil
 	}
-	if options.Plan, err = f.traffic.plan.resolve(&f.traffic.load); err != nil {
+}
+
+// options resolves the flags that no manifest has a field for.
+func (f *validateFlags) options() (options run.Options, err error) {
+	if err := f.check(); err != nil {
 		return options, err
 	}
 	options.Pods, err = f.pods.resolve()
 	return options, err
 }
 
-// planAlone reports whether a plan or a trace is judged with no scale-up, which it is unless --sla asks for one.
-func (f *validateFlags) planAlone() bool {
-	return f.traffic.plan.resolved != nil && !f.command.Flags().Changed("sla")
-}
-
 // resolve is the validation that the flags describe by themselves.
 func (f *validateFlags) resolve() (validation run.Validation, err error) {
-	if validation, err = f.options(); err != nil {
+	validation = f.given
+	if validation.Options, err = f.options(); err != nil {
 		return validation, err
 	}
-	if !f.trafficOnly && !f.planAlone() {
-		validation.SLA = f.given.SLA
+	if f.trafficOnly || f.planAlone() {
+		validation.SLA = 0
 	}
 	validation.Destination = f.destination.resolve()
-	if validation.Disruption, err = f.disruption.resolve(); err != nil {
+	if validation.Traffic, err = f.traffic.resolve(); err != nil {
 		return validation, err
 	}
-	validation.Traffic, err = f.traffic.resolve()
 	validation.KeepGoing = f.given.KeepGoing
+	validation.Disruption, err = f.disruption.resolve()
 	return validation, err
 }

@@ -113,7 +113,12 @@ func bareValidation() *scalevalidation.ScaleValidation {
 func TestAManifestCanSayWhateverTheFlagsCan(t *testing.T) {
 	mix := filepath.Join(t.TempDir(), "mix.yaml")
 	require.NoError(t, os.WriteFile(mix, []byte("[{path: /a, weight: 3, headers: {X: own}}, {body: {n: 1}}]"), 0o600))
+	trace, catalog := flagFile(t, smallTrace), flagFile(t, twoPlans)
+	personas := flagFile(t, "personas: [{name: a, kind: skin, requests: [{path: /a}, {body: {n: 1}}]}, {name: b, kind: cloned, har: "+trace+"}]")
 	for _, line := range []string{
+		"--plan=CAP-MAX-1H --knee=50 --adapt --time-scale=0.5 --rate-scale=2 --generators=3 --origin-fingerprint=" + strings.Repeat("ab", 32),
+		"--plan=OWN-1M --sla=1m --har-keep-credentials --catalog=" + catalog + " --personas=" + personas,
+		"--protocol=http2 --duration=9s --rate-scale=3 -H=A:b --har=" + trace,
 		"--recalibrate --max-rps=50 --settle-timeout=0 --image=x",
 		"--traffic-only --max-p99=1s --keep-going --path=/a?b=c --port=web --service=front --host=shop.test --network-path=gateway",
 		"--rps=0.5 --sla=45s --warmup=50s --pattern=poisson --seed=0 --from-probe --protocol=http3 --scheme=https --target-insecure --target-sni=a",
@@ -131,18 +136,6 @@ func TestAManifestCanSayWhateverTheFlagsCan(t *testing.T) {
 	}
 }
 
-func TestEveryFlagHasItsFieldOrIsAnOption(t *testing.T) {
-	flags := parseValidateFlags(t)
-	known := append(materialFlags(), "method", "record", "max-rps", "recalibrate", "settle-timeout", "image", "base-image")
-	known = append(known, strings.Fields("generators plan catalog adapt time-scale rate-scale knee personas origin-ca origin-fingerprint har har-keep-credentials")...)
-	for _, each := range flags.overrides(&scalevalidation.Spec{}) {
-		known = append(known, each.flag)
-	}
-	flags.command.Flags().VisitAll(func(flag *pflag.Flag) {
-		assert.True(t, slices.Contains(known, flag.Name) || strings.HasPrefix(flag.Name, "pod-"), "--%s would be ignored beside a manifest", flag.Name)
-	})
-}
-
 func TestFlagsOverrideOnlyWhatTheyName(t *testing.T) {
 	validation := bareValidation()
 	require.NoError(t, yaml.Unmarshal([]byte(`
@@ -154,4 +147,19 @@ disruption: {injectPodDeletion: true, minReplicasForChaos: 3}`), &validation.Spe
 	assert.Equal(t, &run.Disruption{After: 1e9, MinReplicas: 3}, got.Disruption)
 	assert.Equal(t, run.Destination{Path: "/cart", Scheme: "https", NetworkPath: api.ClusterIP}, got.Destination)
 	assert.Equal(t, []load.Header{{Name: "B", Value: "kept"}, {Name: "a", Value: "new"}}, got.Spec.Requests[0].Headers)
+}
+
+func TestEveryFlagOfALoadHasItsField(t *testing.T) {
+	flags := parseValidateFlags(t)
+	flags.command.Flags().VisitAll(func(flag *pflag.Flag) {
+		ofThisMachine := flag.Name == "record" || flags.pods.set.Lookup(flag.Name) != nil
+		assert.NotEqual(t, ofThisMachine, slices.Contains(flags.manifestFlags(), flag.Name), "--%s", flag.Name)
+	})
+}
+
+func TestTheDocsGiveEachFlagsField(t *testing.T) {
+	page := textOf(t, "../../docs/manifests.md")
+	for _, name := range parseValidateFlags(t).manifestFlags() {
+		assert.True(t, strings.Contains(page, "`--"+name+"`"), name)
+	}
 }

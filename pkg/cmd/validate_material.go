@@ -9,10 +9,10 @@ import (
 
 // materialFlags name files, or may hold secrets.
 func materialFlags() []string {
-	return []string{"header", "body", "mix", "target-ca", "target-cert", "target-key", "grpc-descriptors"}
+	return []string{"header", "body", "mix", "target-ca", "target-cert", "target-key", "grpc-descriptors", "catalog", "personas", "har", "origin-ca"}
 }
 
-// material is what those flags give.
+// material is what those flags give, but for a plan's.
 type material struct {
 	// files holds the certificates and the descriptors.
 	files    load.Spec

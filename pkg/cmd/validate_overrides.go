@@ -20,16 +20,20 @@ type override struct {
 }
 
 // applyTo lays the flags that were given over a manifest's spec.
-func (f *validateFlags) applyTo(s *scalevalidation.Spec) error {
+func (f *validateFlags) applyTo(s *scalevalidation.Spec) (err error) {
 	flags := f.command.Flags()
 	for _, each := range f.overrides(s) {
 		if flags.Changed(each.flag) {
 			each.apply()
 		}
 	}
-	if f.traffic.plan.resolved != nil {
-		// The plan stands in for the rate, which the manifest then need not give.
-		s.TrafficOnly, s.Load.Calibrate, s.Load.BaseRPS, s.Load.Profile = f.planAlone(), !f.planAlone(), nil, scalevalidation.Profile{}
+	hadPlan := s.Load.Plan != nil
+	if s.Load.Plan, err = f.traffic.plan.over(s.Load.Plan); err != nil {
+		return err
+	}
+	if f.traffic.plan.given("plan har") != "" {
+		s.YieldToPlan()
+		s.TrafficOnly = s.TrafficOnly || !hadPlan && f.planAlone()
 	}
 	switch {
 	case flags.Changed("rps") && !(*s.Load.BaseRPS > 0):
@@ -47,6 +51,18 @@ func (f *validateFlags) applyTo(s *scalevalidation.Spec) error {
 	return f.applyMaterial(s)
 }
 
+// manifestFlags names every flag that has a field in a manifest.
+func (f *validateFlags) manifestFlags() []string {
+	names := append(materialFlags(), "method")
+	for _, each := range f.overrides(&scalevalidation.Spec{}) {
+		names = append(names, each.flag)
+	}
+	for _, each := range f.traffic.plan.overrides(nil) {
+		names = append(names, each.flag)
+	}
+	return names
+}
+
 func span(d time.Duration) metav1.Duration { return metav1.Duration{Duration: d} }
 
 func tlsOf(s *scalevalidation.Spec) *scalevalidation.TLS {
@@ -54,7 +70,7 @@ func tlsOf(s *scalevalidation.Spec) *scalevalidation.TLS {
 	return s.Target.TLS
 }
 
-// overrides has every flag with a field in the manifest, except those of applyMaterial. A flag also
+// overrides has every flag with a field in the manifest, except those of applyMaterial and of a plan. A flag also
 // clears the fields that it contradicts.
 func (f *validateFlags) overrides(s *scalevalidation.Spec) []override {
 	l, shape, to := &f.traffic.load, f.traffic.load.shape.given, f.destination.resolve()
@@ -64,6 +80,7 @@ func (f *validateFlags) overrides(s *scalevalidation.Spec) []override {
 		{"traffic-only", func() { s.TrafficOnly = f.trafficOnly }},
 		{"max-p99", func() { s.MaxP99 = span(f.traffic.maxP99) }},
 		{"keep-going", func() { s.KeepGoing = f.given.KeepGoing }},
+		{"settle-timeout", func() { s.SettleTimeout = new(span(f.given.SettleTimeout)) }},
 		{"schedule", func() { s.Schedule = f.schedule }},
 		{"time-zone", func() { s.TimeZone = f.timeZone }},
 
@@ -101,6 +118,9 @@ func (f *validateFlags) overrides(s *scalevalidation.Spec) []override {
 			rps, _ := strconv.ParseFloat(l.shape.rps, 64) // applyTo refuses the 0 that a failure gives.
 			load.BaseRPS, load.Calibrate = &rps, false
 		}},
+		{"max-rps", func() { load.MaxRPS = &f.given.MaxRPS }},
+		{"recalibrate", func() { load.Recalibrate = f.given.Recalibrate }},
+		{"generators", func() { load.Generators = f.given.Generators }},
 		{"duration", func() { load.Duration, profile.RampDuration = span(shape.Duration), span(0) }},
 		{"warmup", func() { load.WarmupDuration = span(shape.Warmup) }},
 		{"connections", func() { load.Connections = l.connections }},

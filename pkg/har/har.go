@@ -31,6 +31,8 @@ type Trace struct {
 	Skipped, Dropped int
 }
 
+type document struct{ Log struct{ Entries []entry } }
+
 type entry struct {
 	StartedDateTime string
 	Request         struct {
@@ -103,16 +105,16 @@ func decode(r io.Reader) ([]entry, error) {
 	if len(text) > MaxBytes {
 		return nil, fmt.Errorf("it is larger than %d MiB; export it without the content of replies", MaxBytes>>20)
 	}
-	var archive struct{ Log struct{ Entries []entry } }
+	var file document
 	var mismatch *json.UnmarshalTypeError
 	var syntax *json.SyntaxError
-	switch err := json.Unmarshal(text, &archive); {
+	switch err := json.Unmarshal(text, &file); {
 	case errors.As(err, &mismatch):
 		return nil, fmt.Errorf("not a HAR file: found a JSON %s at %q", mismatch.Value, strings.ToLower(mismatch.Field))
 	case errors.As(err, &syntax):
 		return nil, fmt.Errorf("not a HAR file, which is JSON: at byte %d: %w", syntax.Offset, err)
 	default:
-		return archive.Log.Entries, err
+		return file.Log.Entries, err
 	}
 }
 

@@ -84,3 +84,22 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestAnArchiveReadsAsItsTrace(t *testing.T) {
+	texts := []string{archive}
+	samples, _ := filepath.Glob("../../../shared/samples/har/*.har")
+	for _, path := range samples {
+		text, err := os.ReadFile(path)
+		require.NoError(t, err)
+		texts = append(texts, string(text))
+	}
+	for _, text := range texts {
+		for _, keep := range []bool{false, true} {
+			trace, err := Read(strings.NewReader(text), keep)
+			require.NoError(t, err)
+			again, err := Read(strings.NewReader(string(trace.Archive())), keep)
+			require.NoError(t, err)
+			assert.Equal(t, &Trace{Requests: trace.Requests, Offsets: trace.Offsets}, again)
+		}
+	}
+}

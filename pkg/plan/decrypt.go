@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"crypto/x509"
+	"encoding/hex"
 	"errors"
+	"strings"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load"
 )
@@ -69,4 +71,29 @@ func (o Origin) stateOf(chain [][]byte) (State, error) {
 	default:
 		return "", err
 	}
+}
+
+// ParseCA reads the origin's CA from PEM. No text gives none.
+func ParseCA(pem string) (*x509.CertPool, error) {
+	if pem == "" {
+		return nil, nil
+	}
+	pool := x509.NewCertPool()
+	if !pool.AppendCertsFromPEM([]byte(pem)) {
+		return nil, errors.New("holds no PEM certificate")
+	}
+	return pool, nil
+}
+
+// ParseFingerprint takes it as openssl and browsers print it, with or without a label. No text gives none.
+func ParseFingerprint(text string) ([]byte, error) {
+	if text == "" {
+		return nil, nil
+	}
+	text = strings.ToLower(text[strings.LastIndex(text, "=")+1:])
+	fingerprint, err := hex.DecodeString(strings.NewReplacer("sha256:", "", ":", "", " ", "").Replace(text))
+	if err != nil || len(fingerprint) != sha256.Size {
+		return nil, errors.New("must be 64 hexadecimal digits, as from: openssl x509 -in cert.pem -noout -fingerprint -sha256")
+	}
+	return fingerprint, nil
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -39,6 +40,20 @@ type Persona struct {
 	Requests []load.Request
 	// Offsets is nil unless the requests come from a trace.
 	Offsets []time.Duration
+}
+
+// CheckNewest reports whether the last of the personas can join those before it.
+func CheckNewest(personas []Persona) error {
+	newest, earlier := personas[len(personas)-1], personas[:len(personas)-1]
+	cloned := len(slices.DeleteFunc(slices.Clone(personas), func(p Persona) bool { return p.Kind != Cloned }))
+	switch {
+	case slices.ContainsFunc(earlier, func(p Persona) bool { return p.Name == newest.Name }):
+		return errors.New("its name is taken by an earlier one")
+	case cloned > MaxCloned || len(personas)-cloned > MaxSynthetic:
+		return fmt.Errorf("there may be up to %d synthetic personas and %d cloned ones", MaxSynthetic, MaxCloned)
+	default:
+		return nil
+	}
 }
 
 // with returns the requests with the headers that the user gave for all. Those replace what a trace recorded.

@@ -12,7 +12,7 @@ import (
 
 // loadSpec is the load through a fault, as a validation of traffic alone. It is stopped once the pods are back.
 func (c Chaos) loadSpec() Validation {
-	spec := Validation{Target: c.Target, Traffic: *c.Traffic, Destination: c.Destination, Pods: c.Pods}
+	spec := Validation{Target: c.Target, Traffic: *c.Traffic, Destination: c.Destination, Options: Options{Pods: c.Pods}}
 	spec.KeepGoing, spec.Shape.Duration = true, agentpod.StartLimit+c.TTL+restoreLimit+c.RecoveryTimeout+blindLimit
 	return spec
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/plan"
 )
 
 // The modes of a dry run.
@@ -22,6 +23,10 @@ func Describe(spec Validation) (*api.Result, error) {
 		return nil, err
 	}
 	v := &validation{Validation: spec, rate: plannedRate{source: api.RateCalibrated}}
+	kneeUnknown := v.Plan != nil && v.Plan.NeedsKnee && v.Plan.KneeRPS == 0
+	if kneeUnknown { // Any will do for checking the rest.
+		v.carried.Knee = &api.StoredKnee{RPS: DefaultRPS}
+	}
 	if err := v.applyPlan(); err != nil {
 		return nil, err
 	}
@@ -30,8 +35,15 @@ func Describe(spec Validation) (*api.Result, error) {
 	}
 	result := api.NewResult()
 	result.Judge(api.Pass, "The validation is well formed. This was a dry run with no cluster, so it says nothing of the workload.")
-	result.DryRun = v.describe(DryRunClient)
+	if result.DryRun = v.describe(DryRunClient); kneeUnknown {
+		leaveOpen(result.DryRun, v.Plan, "scaled to the knee that is stored on the workload")
+	}
 	return result, nil
+}
+
+// leaveOpen takes back the figures of a plan that depend on something in the cluster.
+func leaveOpen(dryRun *api.DryRun, order *plan.Order, how string) {
+	dryRun.Description, dryRun.Load.PeakRPS, dryRun.Load.Seconds = "plan "+order.Plan.Identifier+", "+how, 0, 0
 }
 
 // dryRun makes the checks that come before any load.
@@ -49,7 +61,7 @@ func (v *validation) dryRun(ctx context.Context) *api.Result {
 
 func (v *validation) describe(mode string) *api.DryRun {
 	shape := v.shape()
-	plan := &api.DryRun{
+	dryRun := &api.DryRun{
 		Mode: mode, Target: v.Target.ObjectRef, SLASeconds: v.SLA.Seconds(), Destination: v.destinationInWords(),
 		Protocol: string(v.Spec.Protocol), Description: v.describeLoad(),
 		Load: api.Load{
@@ -58,9 +70,12 @@ func (v *validation) describe(mode string) *api.DryRun {
 		},
 	}
 	if d := v.Disruption; d != nil {
-		plan.Disruption = fmt.Sprintf("one pod is deleted %s after the peak load begins, if at least %d are healthy", d.After, d.MinReplicas)
+		dryRun.Disruption = fmt.Sprintf("one pod is deleted %s after the peak load begins, if at least %d are healthy", d.After, d.MinReplicas)
 	}
-	return plan
+	if v.Plan != nil {
+		dryRun.Description = "plan " + v.Plan.Plan.Identifier + ", " + dryRun.Description
+	}
+	return dryRun
 }
 
 func (d Destination) destinationInWords() string {

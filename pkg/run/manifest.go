@@ -5,13 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/analyze"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
@@ -38,16 +38,20 @@ type Manifest struct {
 	File string
 	Line int
 	// Stored is nil unless it is an object in the cluster.
-	Stored *store.Object
-	// Options holds what no manifest says: the pods, the calibration and the wait for rest.
-	Options Validation
+	Stored  *store.Object
+	Options Options
 }
 
 // Validation is what the manifest asks for. Its target has no resource yet: see Resolve.
 func (m Manifest) Validation() Validation {
-	s, v := m.Spec, m.Options
-	v.Target = target.ID{ObjectRef: m.Workload()}
-	v.Traffic = Traffic{Spec: s.LoadSpec(), Shape: s.Shape(), MaxP99: s.MaxP99.Duration, KeepGoing: s.KeepGoing, Plan: m.Options.Plan}
+	s := m.Spec
+	v := Validation{
+		Target: target.ID{ObjectRef: m.Workload()}, Options: m.Options, Generators: s.Load.Generators,
+		MaxRPS: ptr.Deref(s.Load.MaxRPS, DefaultMaxRPS), Recalibrate: s.Load.Recalibrate,
+		SettleTimeout: ptr.Deref(s.SettleTimeout, metav1.Duration{Duration: DefaultSettleTimeout}).Duration,
+	}
+	v.Traffic = Traffic{Spec: s.LoadSpec(), Shape: s.Shape(), MaxP99: s.MaxP99.Duration, KeepGoing: s.KeepGoing}
+	v.Plan, _ = s.Order() // Its problems are among the manifest's.
 	v.Destination = destinationOf(s.Target)
 	if v.SLA = s.SLA.Duration; s.TrafficOnly {
 		v.SLA = 0
@@ -140,6 +144,9 @@ func (m Manifest) Describe() *api.Result {
 	if err != nil {
 		return m.Refused(err)
 	}
+	if m.Spec.Load.Plan.AwaitsTrace() {
+		leaveOpen(result.DryRun, m.Validation().Plan, "with a trace that is read from its Secret")
+	}
 	return m.label(result)
 }
 
@@ -168,6 +175,9 @@ func (m Manifest) validate(ctx context.Context, env Env, cluster *kube.Cluster) 
 	if err != nil {
 		return m.Refused(err)
 	}
+	if m.Problems = m.ScaleValidation.Check(); len(m.Problems) > 0 { // In what the Secrets held.
+		return m.Check()
+	}
 	v, err := m.Resolve(cluster)
 	if err != nil {
 		return m.Refused(err)
@@ -181,36 +191,3 @@ func (m Manifest) validate(ctx context.Context, env Env, cluster *kube.Cluster) 
 	}
 	return m.label(result)
 }
-
-func (m Manifest) withSecrets(ctx context.Context, cluster *kube.Cluster) (Manifest, error) {
-	secrets := map[string]*corev1.Secret{}
-	var faults []string
-	for _, name := range m.Spec.Secrets() {
-		if secret, err := cluster.Typed.CoreV1().Secrets(m.Namespace).Get(ctx, name, metav1.GetOptions{}); err != nil {
-			faults = append(faults, err.Error())
-		} else {
-			secrets[name] = secret
-		}
-	}
-	filled := *m.ScaleValidation
-	filled.Spec = m.Spec.WithSecrets(func(ref scalevalidation.KeyRef) string {
-		secret := secrets[ref.Name]
-		if secret == nil {
-			return ""
-		}
-		if len(secret.Data[ref.Key]) == 0 {
-			faults = append(faults, fmt.Sprintf("Secret %s has nothing under the key %s", ref.Name, ref.Key))
-		}
-		return string(secret.Data[ref.Key])
-	})
-	if len(faults) > 0 {
-		return m, refuse(api.Error, "A Secret that the validation refers to cannot be read.", api.Finding{
-			Code: SecretMissing, Object: m.Ref().String(), Message: strings.Join(faults, "; ") + ".",
-		})
-	}
-	m.ScaleValidation = &filled
-	return m, nil
-}
-
-// Refuse is an error that Refused turns into a result with this finding.
-func Refuse(finding api.Finding) error { return refuse(api.Error, finding.Message, finding) }

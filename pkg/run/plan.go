@@ -3,7 +3,6 @@ package run
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -94,9 +93,6 @@ func (t *Traffic) probeLocally(ctx context.Context, j *journal, generator *agent
 
 // applyPlan is compilePlan for a workload, whose last run may have left a knee.
 func (v *validation) applyPlan() error {
-	if v.Plan != nil && v.Disruption != nil {
-		return errors.New("a plan stands for one exact load, which cannot be drawn out for the deletion of a pod")
-	}
 	if err := v.compilePlan(v.carried.Knee); err != nil {
 		return err
 	}

@@ -52,3 +52,6 @@ func allAtOnce(problems ...error) error {
 	}
 	return all
 }
+
+// Refuse is an error that Refused turns into a result with this finding.
+func Refuse(finding api.Finding) error { return refuse(api.Error, finding.Message, finding) }

@@ -45,9 +45,14 @@ type Validation struct {
 	Recalibrate bool
 	// SettleTimeout bounds the wait for the workload to be at rest; zero does not wait.
 	SettleTimeout time.Duration
-	Pods          agentpod.Options
 	// Generators is how many pods share the load. Zero chooses by its peak rate.
 	Generators int
+	Options
+}
+
+// Options are what no manifest says.
+type Options struct {
+	Pods agentpod.Options
 	// Owner, if set, takes the generators with it when it is deleted.
 	Owner *metav1.OwnerReference
 }

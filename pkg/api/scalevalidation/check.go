@@ -31,13 +31,23 @@ func (v *ScaleValidation) Check() (p Problems) {
 	if _, err := runtimeschema.ParseGroupVersion(s.TargetRef.APIVersion); err != nil {
 		p.add("spec.targetRef.apiVersion", "must be GROUP/VERSION, such as apps/v1")
 	}
-	if !s.TrafficOnly && s.SLA.Duration == 0 {
+	if !s.TrafficOnly && s.Load.Plan == nil && s.SLA.Duration == 0 {
 		p.add("spec.sla", "is required and must be above 0, such as 2m, unless trafficOnly is true")
 	}
 	p.checkSpan("spec.sla", s.SLA, 0, MaxSLA)
 	p.checkSpan("spec.maxP99", s.MaxP99, 0, load.MaxDuration)
 	p.checkTarget(s.Target)
-	p.checkShape(s)
+	if s.SettleTimeout != nil {
+		p.checkSpan("spec.settleTimeout", *s.SettleTimeout, 0, load.MaxDuration)
+	}
+	if s.Load.MaxRPS != nil {
+		p.checkRate("spec.load.maxRps", *s.Load.MaxRPS)
+	}
+	if s.Load.Plan != nil {
+		p.checkPlan(s)
+	} else {
+		p.checkShape(s)
+	}
 	p.checkRequests(s)
 	if least := s.Disruption.MinReplicasForChaos; least != 0 && least < 2 {
 		p.add("spec.disruption.minReplicasForChaos", "must be at least 2, so that a pod is left to serve")
@@ -183,13 +193,7 @@ func (p *Problems) checkRequests(s Spec) {
 		return
 	}
 	for i, request := range l.Requests {
-		path := fmt.Sprintf("spec.load.requests[%d]", i)
-		if request.Body != "" && len(request.BinaryBody) > 0 {
-			p.add(path, "has both body and binaryBody; keep one")
-		}
-		if p.checkHeaders(path, request.Headers); len(*p) == before {
-			p.addError(path, request.convert().Validate(protocol))
-		}
+		p.checkRequest(fmt.Sprintf("spec.load.requests[%d]", i), request, protocol)
 	}
 	if len(*p) > before {
 		return
@@ -206,5 +210,15 @@ func (p *Problems) checkHeaders(parent string, headers []Header) {
 		path := fmt.Sprintf("%s.headers[%d]", parent, i)
 		p.checkText(path, header.Text)
 		p.addError(path, header.convert().Validate())
+	}
+}
+
+func (p *Problems) checkRequest(path string, request Request, protocol load.Protocol) {
+	before := len(*p)
+	if request.Body != "" && len(request.BinaryBody) > 0 {
+		p.add(path, "has both body and binaryBody; keep one")
+	}
+	if p.checkHeaders(path, request.Headers); len(*p) == before {
+		p.addError(path, request.convert().Validate(protocol))
 	}
 }

@@ -14,6 +14,8 @@ func (s Spec) Notes() (notes []string) {
 		{"load.concurrencyFactor", s.Load.ConcurrencyFactor != nil, "requests in flight grow as the rate needs, up to load.concurrency if that is set"},
 		{"target.customPath", s.Target.CustomPath != "" && s.Target.mode() != CustomPath, "the mode is " + s.Target.mode()},
 		{"target.grpc", s.Target.GRPC.Service != "" && s.Target.Protocol != GRPC && s.Target.mode() != AutoDiscoverProbe, "the protocol is not GRPC"},
+		{"load.maxRps", s.Load.MaxRPS != nil && !s.Load.Calibrate, "the rate is not calibrated"},
+		{"load.recalibrate", s.Load.Recalibrate && !s.Load.Calibrate, "the rate is not calibrated"},
 		{"load.renewAfter", s.Load.RenewAfter.Duration != 0 && s.renewal() != load.RenewStaggered, "renew is not staggered"},
 		{"load.profile.seed", profile.Seed != nil && pattern != load.Poisson, otherPattern},
 		{"load.profile.endRps", profile.EndRPS != 0 && pattern != load.Ramp, otherPattern},

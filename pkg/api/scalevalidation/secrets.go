@@ -17,10 +17,21 @@ func (s Spec) WithSecrets(read func(KeyRef) string) Spec {
 			fill(&(*headers)[i].Text)
 		}
 	}
+	fillRequests := func(requests *[]Request) {
+		*requests = slices.Clone(*requests)
+		for i := range *requests {
+			fillHeaders(&(*requests)[i].Headers)
+		}
+	}
 	fillHeaders(&s.Load.Headers)
-	s.Load.Requests = slices.Clone(s.Load.Requests)
-	for i := range s.Load.Requests {
-		fillHeaders(&s.Load.Requests[i].Headers)
+	fillRequests(&s.Load.Requests)
+	if s.Load.Plan != nil {
+		s.Load.Plan = new(*s.Load.Plan)
+		s.Load.Plan.Personas = slices.Clone(s.Load.Plan.Personas)
+		for i := range s.Load.Plan.Personas {
+			fill(&s.Load.Plan.Personas[i].HAR)
+			fillRequests(&s.Load.Plan.Personas[i].Requests)
+		}
 	}
 	if s.Target.TLS != nil {
 		s.Target.TLS = new(*s.Target.TLS)

@@ -28,17 +28,18 @@ type ScaleValidation struct {
 
 // Spec is what to run.
 type Spec struct {
-	TargetRef   TargetRef       `json:"targetRef" doc:"The workload, in the same namespace. It needs a scale subresource with a selector."`
-	SLA         metav1.Duration `json:"sla,omitzero" doc:"How long the scale-up may take, until its pods are Ready. Required unless trafficOnly."`
-	TrafficOnly bool            `json:"trafficOnly,omitempty" doc:"Judge the traffic alone, with no scale-up to wait for."`
-	MaxP99      metav1.Duration `json:"maxP99,omitzero" doc:"Fail if the 99th percentile of latency is above this."`
-	KeepGoing   bool            `json:"keepGoing,omitempty" doc:"Do not stop when 10% of requests have failed for 10 s."`
-	Target      Target          `json:"target,omitzero" doc:"Where the requests go."`
-	Load        Load            `json:"load,omitzero" doc:"What is sent, and when."`
-	Disruption  Disruption      `json:"disruption,omitzero" doc:"The deletion of a pod under load."`
-	Schedule    string          `json:"schedule,omitempty" doc:"Five-field cron, a descriptor such as @daily, or @every DURATION."`
-	TimeZone    string          `json:"timeZone,omitempty" doc:"IANA time zone of the schedule. The default is UTC."`
-	Suspend     bool            `json:"suspend,omitempty" doc:"Start no scheduled run, and none after an edit."`
+	TargetRef     TargetRef        `json:"targetRef" doc:"The workload, in the same namespace. It needs a scale subresource with a selector."`
+	SLA           metav1.Duration  `json:"sla,omitzero" doc:"How long the scale-up may take, until its pods are Ready. Required unless trafficOnly or load.plan."`
+	TrafficOnly   bool             `json:"trafficOnly,omitempty" doc:"Judge the traffic alone, with no scale-up to wait for."`
+	MaxP99        metav1.Duration  `json:"maxP99,omitzero" doc:"Fail if the 99th percentile of latency is above this."`
+	KeepGoing     bool             `json:"keepGoing,omitempty" doc:"Do not stop when 10% of requests have failed for 10 s."`
+	SettleTimeout *metav1.Duration `json:"settleTimeout,omitempty" doc:"How long to wait for a workload that is still scaling. The default is 10m, and 0s starts at once."`
+	Target        Target           `json:"target,omitzero" doc:"Where the requests go."`
+	Load          Load             `json:"load,omitzero" doc:"What is sent, and when."`
+	Disruption    Disruption       `json:"disruption,omitzero" doc:"The deletion of a pod under load."`
+	Schedule      string           `json:"schedule,omitempty" doc:"Five-field cron, a descriptor such as @daily, or @every DURATION."`
+	TimeZone      string           `json:"timeZone,omitempty" doc:"IANA time zone of the schedule. The default is UTC."`
+	Suspend       bool             `json:"suspend,omitempty" doc:"Start no scheduled run, and none after an edit."`
 }
 
 // TargetRef names the workload.
@@ -108,8 +109,12 @@ type Text struct {
 
 // Load is what is sent, and when.
 type Load struct {
-	BaseRPS           *float64        `json:"baseRps,omitempty" doc:"Requests a second: the rate of the warm-up, and where a pattern starts. Required unless calibrate or trafficOnly."`
+	BaseRPS           *float64        `json:"baseRps,omitempty" doc:"Requests a second: the rate of the warm-up, and where a pattern starts. Required unless calibrate, plan or trafficOnly."`
 	Calibrate         bool            `json:"calibrate,omitempty" doc:"Find a rate that makes the HPA act, in place of baseRps."`
+	MaxRPS            *float64        `json:"maxRps,omitempty" doc:"Highest rate that calibration may choose. The default is 2000."`
+	Recalibrate       bool            `json:"recalibrate,omitempty" doc:"Find the rate anew, though an earlier run stored one."`
+	Plan              *Plan           `json:"plan,omitempty" doc:"A named plan or a trace, in place of the rate and the profile."`
+	Generators        int             `json:"generators,omitempty" min:"0" doc:"How many pods share the load. 0 chooses by its peak rate."`
 	Duration          metav1.Duration `json:"duration,omitzero" doc:"Length after the warm-up. By default a flat load ends once the scale-up has settled, and a shaped one lasts for the SLA."`
 	WarmupDuration    metav1.Duration `json:"warmupDuration,omitzero" doc:"How long to send requests that do not count, before the load."`
 	Profile           Profile         `json:"profile,omitzero" doc:"How the rate moves."`
