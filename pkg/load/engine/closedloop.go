@@ -12,6 +12,8 @@ const (
 	gatherFrom = 16
 	minGather  = 20 * time.Microsecond
 	maxGather  = tick / 2
+	// briskReply is the age of the oldest request up to which a reply is expected at any moment.
+	briskReply = 5 * tick
 )
 
 // closedLoop is the source whose next request is always due.
@@ -29,12 +31,22 @@ func (c *closedLoop) at(arrival pace.Arrival, now time.Duration) (pace.Arrival, 
 }
 
 // gather lets replies pile up while the server has plenty to do, so that one wake-up reads many.
-// It waits for a quarter of the time that the oldest request has taken, so the server keeps a queue.
+// It waits for a part of the time that the oldest request has taken, so the server keeps a queue.
+// That part can be greater where one write refills the queue.
 func (r *run) gather(now time.Duration) {
 	if r.flights.length < gatherFrom {
 		return
 	}
-	if pause := min((now-r.flights.front().started)/4, maxGather); pause >= minGather {
+	pause := (now - r.flights.front().started) / 4
+	if r.pools[0].traits.Streams > 1 {
+		pause *= 2
+	}
+	if pause = min(pause, maxGather); pause >= minGather {
 		r.events.Pause(pause)
 	}
+}
+
+func (r *run) repliesAreBrisk(now time.Duration) bool {
+	oldest := r.flights.front()
+	return oldest != nil && now-oldest.started < briskReply
 }

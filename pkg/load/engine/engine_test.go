@@ -28,6 +28,15 @@ func TestCutRequestsAreTheFailures(t *testing.T) {
 	})
 }
 
+func TestBatchingNeverShortensALatency(t *testing.T) {
+	eachKind(t, servers.Kinds(), func(t *testing.T, kind servers.Kind) {
+		shape := steady(600, 250*time.Millisecond)
+		shape.Pattern = load.Poisson
+		got := send(t, servers.Start(t, kind, servers.Delay(2*time.Millisecond), servers.Options{}).Spec, shape)
+		assert.GreaterOrEqual(t, got.latency.Min(), int64(2000))
+	})
+}
+
 func TestWarmupIsCountedApartAndRunsStartAtZero(t *testing.T) {
 	t.Parallel()
 	server := servers.Start(t, servers.Kinds()[0], func(_ context.Context, n int64, _ string) bool { return n > 1 }, servers.Options{})

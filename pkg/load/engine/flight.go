@@ -53,7 +53,7 @@ func (f *flight) Finish(outcome wire.Outcome) {
 		return
 	}
 	f.detach()
-	f.run.accounts.ended(f, outcome, f.run.now())
+	f.run.accounts.ended(f, outcome, f.run.now()-f.run.events.Waited())
 	f.run.spare.pushBack(&f.byAge)
 }
 

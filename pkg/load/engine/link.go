@@ -79,7 +79,10 @@ func (l *link) Allow(calls int) {
 		l.capacity = l.pool.streams
 		return
 	}
-	l.allowed = true
+	if !l.allowed {
+		l.allowed = true
+		l.pool.opening--
+	}
 	l.pool.streams = max(1, l.capacity)
 	for f := l.waiting.front(); f != nil; f = l.waiting.front() {
 		if l.sent.length < l.capacity {
@@ -140,6 +143,9 @@ func (l *link) close() {
 		return
 	}
 	l.closed = true
+	if !l.allowed {
+		l.pool.opening--
+	}
 	l.inTurn.leave()
 	l.inPool.leave()
 	l.cancelDial()

@@ -35,8 +35,8 @@ type pool struct {
 	streams int
 
 	links, turns list[link]
-	// usable counts the links that are not draining.
-	usable int
+	// usable counts the links that are not draining, and opening those that take no flights yet.
+	usable, opening int
 	// streak counts the flights that the link at the front of turns has taken in a row.
 	streak int
 
@@ -142,9 +142,15 @@ func (p *pool) open(now time.Duration) *link {
 	l.inPool.member, l.inTurn.member = l, l
 	p.links.pushBack(&l.inPool)
 	p.usable++
+	p.opening++
 	p.dials++
 	l.dial()
 	return l
+}
+
+// needsAttention reports whether a connection's progress depends on other goroutines or a quick answer.
+func (p *pool) needsAttention() bool {
+	return p.opening > 0 || p.traits.OffLoop && p.links.length > 0
 }
 
 func (p *pool) close() {

@@ -7,7 +7,8 @@ import (
 )
 
 const (
-	// tick is how often due requests are released at most. Waking up costs more than sending does.
+	// tick is the grain of a schedule. Waking up costs more than sending does, so the requests of one
+	// tick share a wake-up and a write.
 	tick = time.Millisecond
 	// releaseBatch is how many requests are started before replies are looked at again.
 	releaseBatch = 256
@@ -26,20 +27,15 @@ func (r *run) release() time.Duration {
 		}
 		link.pool.assign(link, f, now)
 	}
-	// Releases are at least a tick apart, so that the requests between them share a wake-up and a write.
-	if at := r.nextRelease(); now >= at {
-		r.horizon = now - (now-at)%tick
-	}
 	for range releaseBatch {
 		if r.closedLoop != nil {
 			r.next, r.more = r.closedLoop.at(r.next, now)
-			r.horizon = now
 		}
 		if r.more = r.more && r.next.Due < r.stopped; !r.more {
 			break
 		}
-		if r.next.Due > r.horizon {
-			return r.wakeFor(r.nextRelease(), now)
+		if r.next.Due > now {
+			return r.wakeFor(r.next.Due, now)
 		}
 		if !r.startNext(now) {
 			if r.closedLoop != nil && r.heldAt == now {
@@ -48,7 +44,7 @@ func (r *run) release() time.Duration {
 			}
 			return roundUp(now + 1)
 		}
-		r.next, r.more = r.source.Next()
+		r.advance()
 		if r.pools[0].traits.Streams == 1 {
 			// Each request was a system call, so the clock has moved on.
 			now = r.now()
@@ -66,7 +62,10 @@ func (r *run) rotate() {
 	}
 }
 
-func (r *run) nextRelease() time.Duration { return max(r.next.Due, r.horizon+tick) }
+func (r *run) advance() {
+	r.next, r.more = r.source.Next()
+	r.next.Due = r.next.Due.Round(tick)
+}
 
 // wakeFor is due, or the next tick if flights are waiting to go again.
 func (r *run) wakeFor(due, now time.Duration) time.Duration {

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load"
@@ -48,8 +49,6 @@ type run struct {
 
 	next pace.Arrival
 	more bool
-	// horizon is the time up to which requests have been released.
-	horizon time.Duration
 	// obstacle is what last kept a request from starting. A ceiling last did so at heldAt.
 	obstacle load.LimitCause
 	heldAt   time.Duration
@@ -91,7 +90,7 @@ func (r *run) execute(ctx context.Context) {
 		at := r.now()
 		r.events.Post(func() { r.stopped, r.length = at, 0 })
 	})()
-	r.next, r.more = r.source.Next()
+	r.advance()
 	for {
 		wake := r.release()
 		r.events.Flush()
@@ -118,7 +117,15 @@ func (r *run) execute(ctx context.Context) {
 func (r *run) await(wake time.Duration) {
 	// Whatever came before this moment will have been read.
 	before := r.now()
-	r.events.Wait(wake - before)
+	switch calm := !slices.ContainsFunc(r.pools, (*pool).needsAttention) && r.again.length == 0; {
+	case calm && r.more && r.next.Due > before && r.next.Due <= before+tick:
+		// No request waits for a reply, so the replies can wait for the next release.
+		r.events.Doze(wake - before)
+	case calm && r.closedLoop != nil && wake > before+tick && r.repliesAreBrisk(before):
+		r.events.Expect()
+	default:
+		r.events.Wait(wake - before)
+	}
 	now := r.now()
 	switch {
 	case now < r.thawed:

@@ -74,7 +74,7 @@ func appendFrame(to []byte, kind uint64, payload []byte) []byte {
 
 // Traits implements wire.Protocol.
 func (p *Protocol) Traits() wire.Traits {
-	return wire.Traits{Streams: streams, ConnBytes: connBytes, CallBytes: callBytes}
+	return wire.Traits{Streams: streams, ConnBytes: connBytes, CallBytes: callBytes, OffLoop: true}
 }
 
 // Dial implements wire.Protocol. Each connection has a port of its own, by which balancers tell them apart.

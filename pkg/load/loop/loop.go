@@ -19,6 +19,12 @@ type poller interface {
 	wait(timeout time.Duration)
 	// pause sleeps, and nothing that arrives ends it.
 	pause(length time.Duration)
+	// expect is a wait of up to a millisecond that need not let other goroutines run.
+	expect()
+	// doze is a wait that ends only when its time is up, where that is cheaper and holds nothing back.
+	doze(length time.Duration)
+	// waited is how long the data that is being delivered lay unread because of a doze.
+	waited() time.Duration
 	// wake ends a wait. Any goroutine may call it.
 	wake()
 	close()
@@ -90,6 +96,22 @@ func (l *Loop) Wait(timeout time.Duration) {
 	l.poller.wait(timeout)
 	l.runTasks()
 }
+
+// Expect is a cheaper Wait of a millisecond, for when no other goroutine has urgent work.
+func (l *Loop) Expect() {
+	l.poller.expect()
+	l.runTasks()
+}
+
+// Doze is Expect for up to a millisecond, but what arrives need not end it. That saves a wake-up,
+// which costs more than many requests do.
+func (l *Loop) Doze(length time.Duration) {
+	l.poller.doze(length)
+	l.runTasks()
+}
+
+// Waited tells a handler how long the data that it is being given lay unread because of a Doze.
+func (l *Loop) Waited() time.Duration { return l.poller.waited() }
 
 // Pause sleeps for a fraction of a millisecond, so that the next Wait finds more to do at once.
 // It does not if large bodies are on the move.

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"os"
-	"runtime"
 	"syscall"
 	"time"
 	"unsafe"
@@ -15,49 +13,47 @@ import (
 
 const (
 	// yieldEvery is how long a loop that always finds work may keep other goroutines waiting.
-	yieldEvery = 2 * time.Millisecond
+	// While they have nothing urgent, it only has to yield before the runtime makes it.
+	yieldEvery  = 2 * time.Millisecond
+	yieldIfCalm = 9 * time.Millisecond
+	// bulkSize is a read or write that suggests a transfer bound by buffers or windows. Such a transfer
+	// takes several turns, and a doze would hold up each. There is none for bulkMemory after one.
+	bulkSize   = 16 << 10
+	bulkMemory = time.Second
 )
 
-// epoller keeps its sockets in an epoll set of its own, and sleeps by waiting for that set in the
-// runtime's poller. Calls that cannot block are raw, and the timer is a timerfd: an ordinary system
-// call or a Go timer also wakes the runtime's monitor thread, which costs more than the call.
+// epoller keeps its sockets in an epoll set of its own. Calls that cannot block are raw: an ordinary
+// system call also wakes the runtime's monitor thread, which costs more than the call.
 type epoller struct {
-	set, timer, waker int
-	file              *os.File
-	parker            syscall.RawConn
+	set, waker int
+	parker     *parker
 	// poll is p.pollOnce, bound once.
 	poll func(uintptr) bool
+	// timeout is that of the wait under way, until the parker has been told.
+	timeout time.Duration
 
 	ports  map[int32]*epollPort
 	events []unix.EpollEvent
-	ready  int
-	buffer []byte
-	// bulk is set if the latest wait met a transfer that is bound by buffers, which a pause would slow.
-	bulk bool
-
-	// timeout is that of the wait under way, until the timer has been set for it.
-	timeout time.Duration
-	// alarm is when the timer goes off, and yielded when other goroutines last had a turn.
-	alarm, yielded time.Time
+	reader reader
+	// largest is the largest transfer since the latest wait began, and bulkAt when one last reached bulkSize.
+	largest int
+	bulkAt  time.Time
 }
 
 func newPoller() (poller, error) {
-	p := &epoller{ports: map[int32]*epollPort{}, buffer: make([]byte, readSize)}
+	p := &epoller{ports: map[int32]*epollPort{}}
 	p.poll = p.pollOnce
-	var errSet, errTimer, errWaker, errParker error
+	p.reader.buffer = make([]byte, readSize)
+	var errSet, errWaker, errParker error
 	p.set, errSet = unix.EpollCreate1(unix.EPOLL_CLOEXEC)
-	p.timer, errTimer = unix.TimerfdCreate(unix.CLOCK_MONOTONIC, unix.TFD_CLOEXEC|unix.TFD_NONBLOCK)
 	p.waker, errWaker = unix.Eventfd(0, unix.EFD_CLOEXEC|unix.EFD_NONBLOCK)
-	err := errors.Join(errSet, errTimer, errWaker)
+	p.parker, errParker = newParker(p.set)
+	err := errors.Join(errSet, errWaker, errParker)
 	if err == nil {
-		// Edge triggering saves reading the timer and the waker.
-		err = errors.Join(unix.SetNonblock(p.set, true),
-			p.watch(unix.EPOLL_CTL_ADD, p.timer, unix.EPOLLIN|unix.EPOLLET),
-			p.watch(unix.EPOLL_CTL_ADD, p.waker, unix.EPOLLIN|unix.EPOLLET))
+		// Edge triggering saves reading the waker.
+		err = watch(p.set, unix.EPOLL_CTL_ADD, p.waker, unix.EPOLLIN|unix.EPOLLET)
 	}
-	p.file = os.NewFile(uintptr(p.set), "epoll")
-	p.parker, errParker = p.file.SyscallConn()
-	if err = errors.Join(err, errParker); err != nil {
+	if err != nil {
 		p.close()
 		return nil, fmt.Errorf("set up epoll: %w", err)
 	}
@@ -78,8 +74,12 @@ func growDescriptorTable(fd int) {
 	}
 }
 
-func (p *epoller) watch(operation, fd int, events uint32) error {
-	return unix.EpollCtl(p.set, operation, fd, &unix.EpollEvent{Events: events, Fd: int32(fd)})
+func watch(set, operation, fd int, events uint32) error {
+	event := unix.EpollEvent{Events: events, Fd: int32(fd)}
+	if _, _, errno := unix.RawSyscall6(unix.SYS_EPOLL_CTL, uintptr(set), uintptr(operation), uintptr(fd), uintptr(unsafe.Pointer(&event)), 0, 0); errno != 0 {
+		return errno
+	}
+	return nil
 }
 
 // adopt moves conn to a descriptor that the runtime's poller does not watch.
@@ -95,74 +95,99 @@ func (p *epoller) adopt(conn *net.TCPConn, socket *Socket) (port, error) {
 	if err = errors.Join(err, errDup); err != nil {
 		return nil, err
 	}
-	if err := p.watch(unix.EPOLL_CTL_ADD, fd, readEvents); err != nil {
+	if err := watch(p.set, unix.EPOLL_CTL_ADD, fd, readEvents); err != nil {
 		_ = unix.Close(fd)
 		return nil, err
 	}
-	port := &epollPort{poller: p, fd: fd, socket: socket}
+	port := &epollPort{poller: p, fd: fd, socket: socket, events: readEvents}
 	p.ports[int32(fd)] = port
+	if p.reader.stamping {
+		stampArrivals(fd)
+	}
 	return port, nil
 }
 
 func (p *epoller) wait(timeout time.Duration) {
-	if time.Since(p.yielded) > yieldEvery {
-		// The ordinary call wakes the monitor, which polls the network for the other goroutines.
-		_, _ = unix.Poll(nil, 0)
-		runtime.Gosched()
-		p.yielded = time.Now()
-	}
-	// With room for every socket, the timer and the waker, one call leaves nothing unseen.
-	if room := len(p.ports) + 2; len(p.events) < room {
-		p.events = make([]unix.EpollEvent, 2*room)
-	}
-	p.timeout, p.bulk = timeout, false
-	if timeout <= 0 {
-		p.pollOnce(0)
+	p.parker.yieldAfter(yieldEvery)
+	if p.timeout = timeout; timeout > 0 {
+		p.parker.until(p.poll)
 	} else {
-		_ = p.parker.Read(p.poll) // This fails only once the file is closed.
+		p.collect(0)
 	}
-	for _, event := range p.events[:p.ready] {
-		if port := p.ports[event.Fd]; port != nil {
-			port.handle(event.Events)
-		}
-	}
+	p.deliver()
 }
 
-// pollOnce collects events, and reports whether there are any. If not, the goroutine is parked.
+// pollOnce reports whether there are events. If not, the goroutine is parked.
 func (p *epoller) pollOnce(uintptr) bool {
-	n, _, errno := unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(p.set), uintptr(unsafe.Pointer(&p.events[0])), uintptr(len(p.events)), 0, 0, 0)
-	p.ready = 0
-	if errno == 0 {
-		p.ready = int(n)
-	}
-	if p.ready > 0 || errno != 0 {
+	if p.collect(0) {
 		return true
 	}
 	if p.timeout > 0 {
-		p.yielded = time.Now()
-		p.setAlarm(p.yielded, p.timeout)
+		p.parker.prepare(p.timeout)
 		p.timeout = 0
 	}
 	return false
 }
 
-func (p *epoller) setAlarm(now time.Time, timeout time.Duration) {
-	// Setting the timer is dear in a virtual machine, so an alarm that comes no later is kept.
-	const slack = 20 * time.Microsecond
-	if left := p.alarm.Sub(now); left > slack && left < timeout+slack {
-		return
-	}
-	p.alarm = now.Add(timeout)
-	setting := unix.ItimerSpec{Value: unix.NsecToTimespec(int64(timeout))}
-	_, _, _ = unix.RawSyscall6(unix.SYS_TIMERFD_SETTIME, uintptr(p.timer), 0, uintptr(unsafe.Pointer(&setting)), 0, 0, 0)
+func (p *epoller) expect() {
+	p.parker.yieldAfter(yieldIfCalm)
+	p.parker.ring(false)
+	p.collect(1)
+	p.deliver()
 }
 
-func (p *epoller) pause(length time.Duration) {
-	if p.bulk {
+func (p *epoller) doze(length time.Duration) {
+	began := time.Now()
+	if length <= 0 || p.largest >= bulkSize || began.Sub(p.bulkAt) < bulkMemory {
+		p.wait(length)
 		return
 	}
-	span := unix.NsecToTimespec(int64(length))
-	_, _, _ = unix.RawSyscall(unix.SYS_NANOSLEEP, uintptr(unsafe.Pointer(&span)), 0, 0)
+	if !p.reader.stamping {
+		p.reader.stamping = true
+		for _, port := range p.ports {
+			stampArrivals(port.fd)
+		}
+	}
+	p.parker.yieldAfter(yieldIfCalm)
+	p.parker.sleep(length - time.Since(began))
+	p.reader.dozed = began
+	p.collect(0)
+	p.deliver()
+	p.reader.dozed, p.reader.waited = time.Time{}, 0
+}
+
+func (p *epoller) waited() time.Duration { return p.reader.waited }
+
+func (p *epoller) pause(length time.Duration) {
+	if p.largest < WriteSize/2 {
+		p.parker.sleep(length)
+	}
+}
+
+// collect blocks for up to that many milliseconds, and reports false if they passed with no event.
+func (p *epoller) collect(milliseconds uintptr) bool {
+	// With room for every socket, the timer and the waker, one call leaves nothing unseen.
+	if room := len(p.ports) + 2; cap(p.events) < room {
+		p.events = make([]unix.EpollEvent, 2*room)
+	}
+	n, _, errno := syscall.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(p.set), uintptr(unsafe.Pointer(unsafe.SliceData(p.events))), uintptr(cap(p.events)), milliseconds, 0, 0)
+	if errno != 0 {
+		n = 0
+	}
+	p.events = p.events[:n]
+	return n > 0 || errno != 0
+}
+
+func (p *epoller) deliver() {
+	if p.largest >= bulkSize {
+		p.bulkAt = time.Now()
+	}
+	p.largest = 0
+	for _, event := range p.events {
+		if port := p.ports[event.Fd]; port != nil {
+			port.handle(event.Events)
+		}
+	}
 }
 
 func (p *epoller) wake() {
@@ -171,7 +196,7 @@ func (p *epoller) wake() {
 }
 
 func (p *epoller) close() {
-	_ = p.file.Close()
-	_ = unix.Close(p.timer)
+	p.parker.close()
+	_ = unix.Close(p.set)
 	_ = unix.Close(p.waker)
 }

@@ -3,23 +3,33 @@ package loop
 import (
 	"io"
 	"os"
+	"syscall"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
-const readEvents = unix.EPOLLIN | unix.EPOLLRDHUP
+// Edge triggering spares the kernel a second look at each socket that was ready.
+const readEvents = unix.EPOLLIN | unix.EPOLLRDHUP | unix.EPOLLET
 
 // epollPort is a socket in an epoller.
 type epollPort struct {
 	poller *epoller
 	fd     int
 	socket *Socket
+	// events is what the set reports of it.
+	events uint32
+}
+
+// await also has the set report again whatever is ready now.
+func (p *epollPort) await(events uint32) {
+	p.events = events
+	_ = watch(p.poller.set, unix.EPOLL_CTL_MOD, p.fd, events) // This allocates nothing, so it cannot fail.
 }
 
 func (p *epollPort) handle(events uint32) {
 	if events&unix.EPOLLOUT != 0 {
-		_ = p.poller.watch(unix.EPOLL_CTL_MOD, p.fd, readEvents)
+		p.await(readEvents)
 		p.socket.drained()
 	}
 	if events == unix.EPOLLOUT {
@@ -33,8 +43,7 @@ func (p *epollPort) handle(events uint32) {
 
 // read delivers one buffer, and reports whether there was one.
 func (p *epollPort) read() bool {
-	buffer := p.poller.buffer
-	n, errno := transfer(unix.SYS_RECVFROM, p.fd, buffer, 0)
+	n, errno := p.poller.reader.read(p.fd)
 	switch {
 	case errno == unix.EAGAIN:
 	case errno != 0:
@@ -42,8 +51,12 @@ func (p *epollPort) read() bool {
 	case n == 0:
 		p.socket.ended(io.EOF)
 	default:
-		p.poller.bulk = p.poller.bulk || n == len(buffer)
-		p.socket.arrived(buffer[:n])
+		if n == readSize {
+			// Only a shorter read shows that nothing is left.
+			p.await(p.events)
+		}
+		p.poller.largest = max(p.poller.largest, n)
+		p.socket.arrived(p.poller.reader.buffer[:n])
 	}
 	return n > 0
 }
@@ -53,9 +66,9 @@ func (p *epollPort) write(data []byte) int {
 	if errno != 0 && errno != unix.EAGAIN {
 		return len(data)
 	}
-	p.poller.bulk = p.poller.bulk || len(data) >= WriteSize/2
+	p.poller.largest = max(p.poller.largest, len(data))
 	if n < len(data) {
-		_ = p.poller.watch(unix.EPOLL_CTL_MOD, p.fd, readEvents|unix.EPOLLOUT)
+		p.await(readEvents | unix.EPOLLOUT)
 	}
 	return n
 }
@@ -70,14 +83,14 @@ func (p *epollPort) close(reset bool) {
 		_ = unix.SetsockoptLinger(p.fd, unix.SOL_SOCKET, unix.SO_LINGER, &unix.Linger{Onoff: 1})
 	}
 	// Closing alone leaves it in the set while a child that is being started holds a copy.
-	_ = p.poller.watch(unix.EPOLL_CTL_DEL, p.fd, 0)
+	_ = watch(p.poller.set, unix.EPOLL_CTL_DEL, p.fd, 0)
 	delete(p.poller.ports, int32(p.fd))
 	_ = unix.Close(p.fd)
 }
 
 // transfer is sendto or recvfrom, which skip the file layer's checks that write and read go through.
 func transfer(call uintptr, fd int, data []byte, flags uintptr) (int, unix.Errno) {
-	n, _, errno := unix.RawSyscall6(call, uintptr(fd), uintptr(unsafe.Pointer(unsafe.SliceData(data))), uintptr(len(data)), flags, 0, 0)
+	n, _, errno := syscall.RawSyscall6(call, uintptr(fd), uintptr(unsafe.Pointer(unsafe.SliceData(data))), uintptr(len(data)), flags, 0, 0)
 	if errno != 0 {
 		return 0, errno
 	}

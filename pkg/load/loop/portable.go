@@ -51,6 +51,12 @@ func (p *portablePoller) wait(timeout time.Duration) {
 // pause does nothing, as a sleep this short cannot be relied on to end in time everywhere.
 func (p *portablePoller) pause(time.Duration) {}
 
+func (p *portablePoller) expect() { p.wait(time.Millisecond) }
+
+func (p *portablePoller) doze(length time.Duration) { p.wait(length) }
+
+func (p *portablePoller) waited() time.Duration { return 0 }
+
 func (p *portablePoller) wake() {
 	select {
 	case p.woken <- struct{}{}:

@@ -55,6 +55,8 @@ type Traits struct {
 	Streams int
 	// ConnBytes and CallBytes are about how much memory each holds while it waits for a reply.
 	ConnBytes, CallBytes int64
+	// OffLoop is set if goroutines other than the loop's do the reading and writing.
+	OffLoop bool
 }
 
 // Conn is one connection. Once it has been dialled, it is used only on the loop.
