@@ -22,21 +22,3 @@ func Combine(results []*Result) *Result {
 	}
 	return all
 }
-
-// ExitCode is that of the verdict. Leaving a run to the cluster succeeds with none.
-func (r *Result) ExitCode() int {
-	if r.Verdict == "" && (r.Detached != nil || len(r.Results) > 0) {
-		return ExitOK
-	}
-	return r.Verdict.ExitCode(r.FailOnWarn)
-}
-
-// Has reports whether the result has a finding with this code.
-func (r *Result) Has(code Code) bool {
-	for _, finding := range r.Findings {
-		if finding.Code == code {
-			return true
-		}
-	}
-	return false
-}

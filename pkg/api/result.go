@@ -21,14 +21,13 @@ type Result struct {
 	Disruption *Disruption `json:"disruption,omitempty"`
 	Chaos      *Chaos      `json:"chaos,omitempty"`
 	Plan       *Plan       `json:"plan,omitempty"`
-	// Experiments holds the result of each manifest, where `chaos run` had several.
-	Experiments []*Result `json:"experiments,omitempty"`
-	Findings    []Finding `json:"findings"`
-	Audit       *Audit    `json:"audit,omitempty"`
-	DryRun      *DryRun   `json:"dryRun,omitempty"`
-	Detached    *Detached `json:"detached,omitempty"`
-	// Validation is the ScaleValidation that was run. Where there were several, Results has one for each.
-	Validation *ObjectRef  `json:"validation,omitempty"`
+	Findings   []Finding   `json:"findings"`
+	Audit      *Audit      `json:"audit,omitempty"`
+	DryRun     *DryRun     `json:"dryRun,omitempty"`
+	Detached   *Detached   `json:"detached,omitempty"`
+	// Validation is the ScaleValidation that was run.
+	Validation *ObjectRef `json:"validation,omitempty"`
+	// Results has one for each manifest, where there were several.
 	Results    []*Result   `json:"results,omitempty"`
 	Comparison *Comparison `json:"comparison,omitempty"`
 	// Timeline is for the formats that draw. It is absent where nothing was sent or injected.
@@ -41,9 +40,6 @@ type Result struct {
 func NewResult() *Result {
 	return &Result{FormatVersion: FormatVersion, Findings: []Finding{}}
 }
-
-// Parts are the results that this one sums up, if it is of several runs.
-func (r *Result) Parts() []*Result { return slices.Concat(r.Experiments, r.Results) }
 
 // Judge raises the verdict to v, unless it is already as bad.
 func (r *Result) Judge(v Verdict, reason string) {
@@ -65,4 +61,17 @@ func (r *Result) AddUnsaid(findings ...Finding) {
 			r.Add(finding)
 		}
 	}
+}
+
+// Has reports whether the result has a finding with this code.
+func (r *Result) Has(code Code) bool {
+	return slices.ContainsFunc(r.Findings, func(finding Finding) bool { return finding.Code == code })
+}
+
+// ExitCode is that of the verdict. Leaving a run to the cluster succeeds with none.
+func (r *Result) ExitCode() int {
+	if r.Verdict == "" && (r.Detached != nil || len(r.Results) > 0) {
+		return ExitOK
+	}
+	return r.Verdict.ExitCode(r.FailOnWarn)
 }

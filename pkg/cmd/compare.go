@@ -70,8 +70,8 @@ func readRun(source io.Reader) (*api.Result, error) {
 		return nil, fmt.Errorf("neither a recording nor a result written by -o json: %w", err)
 	case result.FormatVersion > api.FormatVersion:
 		return nil, fmt.Errorf("it has format %d and this build reads up to %d: upgrade kubectl scale-sentry", result.FormatVersion, api.FormatVersion)
-	case len(result.Parts()) > 0:
-		return nil, fmt.Errorf("it holds %d runs: name the recording of one", len(result.Parts()))
+	case len(result.Results) > 0:
+		return nil, fmt.Errorf("it holds %d runs: name the recording of one", len(result.Results))
 	case result.Run == nil || result.Verdict == "":
 		return nil, errors.New("neither a recording nor the result of a validate, load or chaos run")
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -58,8 +57,8 @@ func judging(command *cobra.Command, streams genericiooptions.IOStreams, run jud
 		if result.Interrupted && ctx.Err() != nil {
 			code = api.ExitInterrupted
 		}
-		if result.Verdict == api.Error && !printers.IsTerminal(streams.Out) {
-			// Whoever captures the result must still see that there is none.
+		// Whoever captures the result must still see that there is none, but a log of both streams says it once.
+		if result.Verdict == api.Error && !printers.IsTerminal(streams.Out) && (d.printsDocument() || printers.IsTerminal(streams.ErrOut)) {
 			fmt.Fprintln(streams.ErrOut, "error:", report.Plain(result.Reason))
 		}
 		if !d.deliver(ctx, result) && code == api.ExitOK {
@@ -90,7 +89,7 @@ func printRefusal(streams genericiooptions.IOStreams, command *cobra.Command, ar
 	for _, text := range *given {
 		_ = asked.Set(text) // A bad one may be the cause itself.
 	}
-	if !slices.Contains([]report.Format{"", report.Table, report.Wide}, asked.printed) {
+	if asked.printsDocument() {
 		_ = report.Write(streams.Out, asked.printed, refusalOf(cause, interrupted)) // The cause is on stderr already.
 	}
 }

@@ -54,3 +54,8 @@ func (o *outputs) Set(text string) error {
 
 func (o *outputs) String() string { return string(o.printed) }
 func (o *outputs) Type() string   { return "string" }
+
+// printsDocument reports whether standard output is for a program, or for a file to hand on.
+func (o *outputs) printsDocument() bool {
+	return !slices.Contains([]report.Format{"", report.Table, report.Wide}, o.printed)
+}

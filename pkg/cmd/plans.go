@@ -61,12 +61,6 @@ func newPlans(streams genericiooptions.IOStreams) *cobra.Command {
 	return command
 }
 
-func addPlanOutput(command *cobra.Command) *choice {
-	output := newChoice(string(report.Table), string(report.JSON), string(report.YAML))
-	output.add(command, "output", "o", "Format")
-	return output
-}
-
 func newPlansList(streams genericiooptions.IOStreams) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "list",
@@ -80,7 +74,7 @@ func newPlansList(streams genericiooptions.IOStreams) *cobra.Command {
 	}
 	var source catalogFlag
 	source.add(command)
-	output, all := addPlanOutput(command), command.Flags().Bool("all", false, "List deprecated plans too")
+	output, all := addOutput(command, "Format"), command.Flags().Bool("all", false, "List deprecated plans too")
 	command.RunE = func(*cobra.Command, []string) error {
 		catalog, err := source.read()
 		if err != nil {
@@ -89,7 +83,7 @@ func newPlansList(streams genericiooptions.IOStreams) *cobra.Command {
 		if !*all {
 			catalog = catalog.Current()
 		}
-		return report.WriteCatalog(streams.Out, report.Format(output.value), catalog)
+		return report.WriteCatalog(streams.Out, output(), catalog)
 	}
 	return command
 }
@@ -107,7 +101,7 @@ func newPlansShow(streams genericiooptions.IOStreams) *cobra.Command {
 		Args: cobra.ExactArgs(1), ValidArgsFunction: source.complete,
 	}
 	source.add(command)
-	output := addPlanOutput(command)
+	output := addOutput(command, "Format")
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		catalog, err := source.read()
 		if err != nil {
@@ -117,7 +111,7 @@ func newPlansShow(streams genericiooptions.IOStreams) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return report.WritePlan(streams.Out, report.Format(output.value), found, catalog.Version)
+		return report.WritePlan(streams.Out, output(), found, catalog.Version)
 	}
 	return command
 }

@@ -79,7 +79,7 @@ func TestARunFitsOneScreenAndNamesEveryFinding(t *testing.T) {
 			assert.LessOrEqual(t, len([]rune(line))-1, 80, line)
 		}
 		assert.NotContains(t, screen, "\x1b", "a pipe gets no colour")
-		assert.Contains(t, screen, "▇", "it has a timeline")
+		assert.Regexp(t, "[▇█]", screen, "it has a timeline")
 		for _, finding := range plugin(t, "report", path, "-o", "json").document(t).Findings {
 			assert.Contains(t, screen, finding.Code)
 			assert.Contains(t, strings.Join(strings.Fields(wide), " "), finding.Message)
@@ -191,4 +191,11 @@ func TestAnOutputThatCannotBeWrittenIsRefusedBeforeTheRun(t *testing.T) {
 	}
 	assert.Equal(t, textOf(t, passRun), textOf(t, kept))
 	assert.Equal(t, "my notes\n", textOf(t, notes))
+}
+
+func TestALogOfBothStreamsHasAnErrorOnce(t *testing.T) {
+	const reason = "The trial request failed"
+	table, document := plugin(t, "load", "http://127.0.0.1:1/"), plugin(t, "load", "http://127.0.0.1:1/", "-o", "json")
+	assert.Equal(t, 1, strings.Count(table.stdout+table.stderr, reason))
+	assert.Contains(t, document.stderr, reason, "a program has taken the document")
 }

@@ -20,7 +20,7 @@ func (s *Set) Add(result *api.Result) {
 
 // runsOf leaves out what was no run: a dry run, one left to the cluster, a refusal that names no target.
 func runsOf(result *api.Result) []*api.Result {
-	return slices.DeleteFunc(append([]*api.Result{result}, result.Parts()...), func(each *api.Result) bool {
+	return slices.DeleteFunc(append([]*api.Result{result}, result.Results...), func(each *api.Result) bool {
 		return each.Run == nil || each.Verdict == "" || each.DryRun != nil || each.Chaos != nil && each.Chaos.DryRun
 	})
 }

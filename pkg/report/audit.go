@@ -3,13 +3,9 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
-
-	"k8s.io/cli-runtime/pkg/printers"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
 )
@@ -112,26 +108,4 @@ func (p *page) nodeDrain(node *api.NodeDrain) {
 		rows = append(rows, []string{pod.Object, string(pod.Hold), pod.Reason})
 	}
 	p.columns(rows)
-}
-
-// columns lines rows up as kubectl get does.
-func (p *page) columns(rows [][]string) {
-	p.blank()
-	p.table(rows)
-}
-
-func (p *page) table(rows [][]string) {
-	p.tables = append(p.tables, rows)
-	aligned := printers.GetNewTabWriter(p.out)
-	writeRows(aligned, rows)
-	_ = aligned.Flush() // The page keeps the error.
-}
-
-func writeRows(aligned io.Writer, rows [][]string) {
-	for _, row := range rows {
-		for i := range row {
-			row[i] = Plain(row[i])
-		}
-		fmt.Fprintln(aligned, strings.Join(row, "\t"))
-	}
 }

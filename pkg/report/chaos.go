@@ -11,19 +11,6 @@ import (
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
 )
 
-// writeExperiments ends with the verdict of them all.
-func writeExperiments(w io.Writer, result *api.Result, wide bool) error {
-	for _, each := range result.Experiments {
-		if err := writeTerminal(w, each, wide); err != nil {
-			return err
-		}
-		fmt.Fprintln(w, strings.Repeat("-", pageWidth))
-	}
-	page := newPage(w)
-	page.verdict(result)
-	return page.flush()
-}
-
 func (p *page) chaos(result *api.Result) {
 	chaos := result.Chaos
 	if chaos == nil || chaos.LowestReady == nil && chaos.Experiment == "" {

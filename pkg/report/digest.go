@@ -31,7 +31,7 @@ func digestOf(result *api.Result) digest {
 		Result: result, Subject: subject(result), Caveat: caveat(result),
 		Facts: said.facts, Tables: said.tables, Origin: origin(result.Run), Stages: stageTable(result.ScaleUp),
 	}
-	for _, part := range result.Parts() {
+	for _, part := range result.Results {
 		d.Parts = append(d.Parts, digestOf(part))
 	}
 	return d

@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"strings"
 	"time"
 
@@ -53,16 +52,4 @@ func (p *page) detached(detached *api.Detached) {
 		p.line("Result    " + Plain(detached.Report))
 		p.line("Stop      " + Plain(detached.Stop))
 	}
-}
-
-// writeSeveral prints each validation's result under its name, and the verdict on them all last.
-func writeSeveral(w io.Writer, all *api.Result, wide bool) error {
-	for _, result := range all.Results {
-		fmt.Fprintln(w, "==", Plain(result.Validation.String()))
-		if err := writeTerminal(w, result, wide); err != nil {
-			return err
-		}
-		fmt.Fprintln(w)
-	}
-	return writeTerminal(w, &api.Result{Verdict: all.Verdict, Reason: all.Reason}, wide)
 }

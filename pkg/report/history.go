@@ -7,7 +7,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/autoscale"
@@ -104,30 +103,4 @@ func trend(results []api.PastResult) string {
 	}
 	return fmt.Sprintf("%s Scale-up is %s: the latest took %.1f s, against a median of %.1f s in %d earlier at the same rate.",
 		text, direction, *latest.ScaleUpSeconds, median, len(earlier))
-}
-
-// WriteSchedules prints the installed schedules.
-func WriteSchedules(w io.Writer, format Format, schedules []api.Schedule) error {
-	if format != Table {
-		return WriteDocument(w, format, api.Schedules{FormatVersion: api.FormatVersion, Schedules: append([]api.Schedule{}, schedules...)})
-	}
-	p := newPage(w)
-	if len(schedules) == 0 {
-		p.line("No schedule is installed.")
-		return p.flush()
-	}
-	minute := func(t time.Time) string {
-		if t.IsZero() {
-			return ""
-		}
-		return t.UTC().Format(minuteLayout)
-	}
-	rows := [][]string{{"NAMESPACE", "NAME", "TARGET", "SCHEDULE", "STATE", "LAST (UTC)", "VERDICT", "NEXT (UTC)"}}
-	for _, s := range schedules {
-		state := map[[2]bool]string{{false, false}: "waiting", {false, true}: "running", {true, false}: "suspended", {true, true}: "suspended, running"}[[2]bool{s.Suspended, s.Running}]
-		rows = append(rows, dashes(s.Namespace, s.Name, s.Target, s.Schedule+" ("+s.TimeZone+")", state, minute(s.LastRunTime), string(s.LastVerdict), minute(s.NextRunTime)))
-	}
-	p.line(fmt.Sprintf("Installed schedules: %d", len(schedules)))
-	p.columns(rows)
-	return p.flush()
 }

@@ -25,12 +25,3 @@ func writeHTML(w io.Writer, result *api.Result) error {
 	}
 	return page.Execute(w, digestOf(result))
 }
-
-// plainLines is Plain for text whose line breaks matter.
-func plainLines(text string) string {
-	lines := strings.Split(strings.TrimRight(text, "\n"), "\n")
-	for i := range lines {
-		lines[i] = Plain(lines[i])
-	}
-	return strings.Join(lines, "\n")
-}

@@ -2,6 +2,7 @@ package report
 
 import (
 	"bufio"
+	"fmt"
 	"io"
 	"strings"
 	"unicode"
@@ -28,6 +29,7 @@ type page struct {
 	// brief leaves out what would not fit one screen.
 	brief      bool
 	mostTables int
+	detail     stageDetail
 	// facts and tables keep what was printed, for the formats that lay it out themselves.
 	facts  []fact
 	tables [][][]string
@@ -74,3 +76,17 @@ func (p *page) hanging(prefix string, indent int, text string) {
 }
 
 func (p *page) flush() error { return p.out.Flush() }
+
+func (p *page) field(name, text string) {
+	p.facts = append(p.facts, fact{name, text})
+	p.wrapped(fmt.Sprintf("%-*s ", fieldWidth-1, name), text)
+}
+
+// plainLines is Plain for text whose line breaks matter.
+func plainLines(text string) string {
+	lines := strings.Split(strings.TrimRight(text, "\n"), "\n")
+	for i := range lines {
+		lines[i] = Plain(lines[i])
+	}
+	return strings.Join(lines, "\n")
+}

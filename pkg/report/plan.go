@@ -43,8 +43,8 @@ func (p *page) plan(plan *api.Plan) {
 	for _, protocol := range plan.Protocols {
 		protocols = append(protocols, append([]string{protocol.Protocol, fmt.Sprint(protocol.Scheduled)}, planCells(protocol.PlanFigures)...))
 	}
-	p.tableIfRoom(phases)
-	p.tableIfRoom(protocols)
+	p.columnsIfRoom(phases)
+	p.columnsIfRoom(protocols)
 }
 
 func (p *page) phasesThat(field, lead string, plan *api.Plan, holds func(api.PlanPhase) bool) {

@@ -3,20 +3,11 @@ package report
 import (
 	"fmt"
 	"math"
-	"strings"
 	"time"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load"
 )
-
-// mostStepsShown keeps the timeline short. The JSON has every step.
-const mostStepsShown = 3
-
-func (p *page) field(name, text string) {
-	p.facts = append(p.facts, fact{name, text})
-	p.wrapped(fmt.Sprintf("%-*s ", fieldWidth-1, name), text)
-}
 
 // run prints what was run where, and what was measured.
 func (p *page) run(result *api.Result) {
@@ -77,68 +68,4 @@ func describeRate(load *api.Load) string {
 		text += fmt.Sprintf(" (%s)", load.RateSource)
 	}
 	return text
-}
-
-func (p *page) scaleUp(scaleUp *api.ScaleUp) {
-	if scaleUp == nil {
-		return
-	}
-	sla := time.Duration(scaleUp.SLASeconds * float64(time.Second))
-	switch counts := fmt.Sprintf("%d to %d pods", scaleUp.FromReplicas, scaleUp.ToReplicas); {
-	case len(scaleUp.Steps) == 0:
-		p.field("Scale-up", fmt.Sprintf("none, from %d pods; the SLA is %s", scaleUp.FromReplicas, sla))
-		return
-	case scaleUp.Seconds == nil:
-		p.field("Scale-up", fmt.Sprintf("%s, %d Ready at the end; the SLA is %s", counts, scaleUp.ReadyReplicas, sla))
-	default:
-		p.field("Scale-up", fmt.Sprintf("%s, Ready in %.1f s, which is %.0f%% of the SLA of %s", counts, *scaleUp.Seconds, *scaleUp.Seconds/scaleUp.SLASeconds*100, sla))
-	}
-	// Without a decision time the steps are another writer's, or were seen late.
-	switch {
-	case scaleUp.DecisionSeconds == nil:
-	case p.brief:
-		p.slowStages(scaleUp.Steps)
-	default:
-		p.timeline(scaleUp.Steps)
-	}
-}
-
-func (p *page) timeline(steps []api.Step) {
-	const barWidth = 36
-	end := 0.001
-	for _, step := range steps {
-		for _, stage := range step.Stages {
-			end = max(end, stage.AtSeconds)
-		}
-	}
-	column := func(seconds float64) int { return min(barWidth-1, max(0, int(math.Round(seconds/end*(barWidth-1))))) }
-	p.blank()
-	for i, step := range steps {
-		if i >= mostStepsShown-1 && i < len(steps)-1 {
-			if i == mostStepsShown-1 {
-				p.line(fmt.Sprintf("  (%d more steps)", len(steps)-mostStepsShown))
-			}
-			continue
-		}
-		p.line(p.paint(bold, fmt.Sprintf("  %-22s%8s%9s", fmt.Sprintf("%d to %d pods", step.FromReplicas, step.ToReplicas), "at", "took")))
-		for _, stage := range step.Stages {
-			from := column(stage.AtSeconds - stage.Seconds)
-			bar := strings.Repeat(" ", from) + strings.Repeat("#", max(1, column(stage.AtSeconds)-from))
-			at := fmt.Sprintf("%.1f s", stage.AtSeconds)
-			if stage.Unfinished {
-				at = "never"
-			}
-			p.line(fmt.Sprintf("    %-20s%8s%7.1f s  %s", stageLabel(stage.Name), at, stage.Seconds, bar))
-		}
-	}
-}
-
-func stageLabel(stage api.StageName) string {
-	if label, known := map[api.StageName]string{
-		api.StageMetric: "metric over target", api.StageDecision: "HPA decided", api.StageCreated: "pods created",
-		api.StageScheduled: "scheduled", api.StageStarted: "started", api.StageEndpoints: "in the endpoints",
-	}[stage]; known {
-		return label
-	}
-	return Plain(string(stage))
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/mitchellh/go-wordwrap"
 
@@ -15,18 +14,31 @@ import (
 // screenRows leaves a terminal of 24 rows one for the prompt.
 const screenRows = 23
 
+// stageDetail is which stages of a scale-up get a row.
+type stageDetail int
+
+const (
+	allStages stageDetail = iota
+	slowStages
+	noStages
+)
+
 // layout is how much of a result is shown.
 type layout struct {
 	// curves is the number of sparklines, and tables that of a plan's tables.
 	curves, tables int
+	detail         stageDetail
 	// The findings from first up to end are whole, and the others only named.
 	first, end int
 }
 
 // screen is the result of a run in one screen. The findings that explain a verdict are always whole;
-// the rows that are left go to one curve, to tables, to more curves and then to the other findings.
+// the rows that are left go to the stages, to one curve, to tables, to more curves and then to the other findings.
 func (p *page) screen(result *api.Result) {
 	shown := explaining(result)
+	for shown.detail < noStages && !shown.fits(result) {
+		shown.detail++
+	}
 	for shown.curves, shown.tables = 1, len(digestOf(result).Tables); shown.tables > 0 && !shown.fits(result); {
 		shown.tables--
 	}
@@ -34,7 +46,8 @@ func (p *page) screen(result *api.Result) {
 		shown.curves--
 	}
 	for ; shown.end < len(result.Findings) && narrow(result.Findings[shown.end].Fix); shown.end++ {
-		if more := (layout{shown.curves, shown.tables, shown.first, shown.end + 1}); !more.fits(result) {
+		more := shown
+		if more.end++; !more.fits(result) {
 			break
 		}
 	}
@@ -46,17 +59,19 @@ func explaining(result *api.Result) layout {
 	switch findings := result.Findings; {
 	case result.Verdict == api.Pass || len(findings) == 0:
 		return layout{}
-	case len(findings) == 1 || findings[1].Severity != api.Critical:
+	case len(findings) == 1:
 		return layout{end: 1}
-	case strings.HasPrefix(findings[0].Message, result.Reason) && findings[0].Fix == "": // The verdict has said it.
-		return layout{first: 1, end: 2}
+	case strings.HasPrefix(findings[0].Message, result.Reason) && findings[0].Fix == "" && findings[1].Severity == findings[0].Severity:
+		return layout{first: 1, end: 2} // The verdict has said the first.
+	case findings[1].Severity != api.Critical:
+		return layout{end: 1}
 	default:
 		return layout{end: 2}
 	}
 }
 
 func (l layout) draw(p *page, result *api.Result) {
-	p.brief, p.mostTables = true, l.tables
+	p.brief, p.mostTables, p.detail = true, l.tables, l.detail
 	p.verdict(result)
 	p.sections(result)
 	p.sparklines(result.Timeline, l.curves)
@@ -90,25 +105,6 @@ func (p *page) sparklines(timeline *api.Timeline, curves int) {
 	p.blank()
 	for _, line := range sparklines(timeline, curves) {
 		p.line(line)
-	}
-}
-
-// tableIfRoom is columns for a table that one screen may have no room for.
-func (p *page) tableIfRoom(rows [][]string) {
-	if !p.brief {
-		p.columns(rows)
-		return
-	}
-	if p.tables = append(p.tables, rows); len(p.tables) > p.mostTables {
-		return
-	}
-	var text strings.Builder
-	narrow := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	writeRows(narrow, rows)
-	_ = narrow.Flush() // A builder does not fail.
-	p.blank()
-	for line := range strings.Lines(text.String()) {
-		p.line(strings.TrimSuffix(line, "\n"))
 	}
 }
 
@@ -146,18 +142,4 @@ func (p *page) briefly(findings []api.Finding) {
 	}
 	p.blank()
 	p.field("Also", text(shown))
-}
-
-// slowStages says in a line where a scale-up's time went.
-func (p *page) slowStages(steps []api.Step) {
-	const worthNaming = 0.5
-	var parts []string
-	for _, longest := range api.LongestStages(steps) {
-		if longest.Seconds >= worthNaming || longest.Unfinished {
-			parts = append(parts, stageLabel(longest.Name)+" "+stageTime(longest))
-		}
-	}
-	if len(parts) > 0 {
-		p.field("Stages", strings.Join(parts, ", "))
-	}
 }

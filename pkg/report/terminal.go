@@ -9,9 +9,6 @@ import (
 
 // writeTerminal fits the result of a run to one screen, unless it is to be wide.
 func writeTerminal(w io.Writer, result *api.Result, wide bool) error {
-	if len(result.Experiments) > 0 {
-		return writeExperiments(w, result, wide)
-	}
 	if len(result.Results) > 0 {
 		return writeSeveral(w, result, wide)
 	}
@@ -27,6 +24,18 @@ func writeTerminal(w io.Writer, result *api.Result, wide bool) error {
 	page.dryRun(result.DryRun)
 	page.detached(result.Detached)
 	return page.flush()
+}
+
+// writeSeveral prints each result under its name, and the verdict on them all last.
+func writeSeveral(w io.Writer, all *api.Result, wide bool) error {
+	for _, result := range all.Results {
+		fmt.Fprintln(w, "==", Plain(subject(result)))
+		if err := writeTerminal(w, result, wide); err != nil {
+			return err
+		}
+		fmt.Fprintln(w)
+	}
+	return writeTerminal(w, &api.Result{Verdict: all.Verdict, Reason: all.Reason}, wide)
 }
 
 // sections are also what the page and Markdown say of a result: its fields and its tables.

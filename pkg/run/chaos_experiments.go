@@ -35,7 +35,7 @@ func RunExperiments(ctx context.Context, env Env, cluster *kube.Cluster, flags C
 		if err != nil {
 			return nil, err
 		}
-		all.Experiments, all.Interrupted = append(all.Experiments, result), result.Interrupted
+		all.Results, all.Interrupted = append(all.Results, result), result.Interrupted
 		all.Add(result.Findings...)
 		all.Judge(result.Verdict, experiment.Name+": "+result.Reason)
 		if ctx.Err() != nil || result.Verdict.Worse(api.Warn) && !env.DryRun && !experiment.DryRun {
@@ -45,6 +45,6 @@ func RunExperiments(ctx context.Context, env Env, cluster *kube.Cluster, flags C
 	if all.Verdict == api.Pass && !env.DryRun {
 		all.Reason = "Every experiment passed."
 	}
-	all.Reason = fmt.Sprintf("Went through %d of %d experiments. %s", len(all.Experiments), len(experiments), all.Reason)
+	all.Reason = fmt.Sprintf("Went through %d of %d experiments. %s", len(all.Results), len(experiments), all.Reason)
 	return all, nil
 }

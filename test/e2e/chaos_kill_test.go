@@ -82,7 +82,7 @@ spec:
 	requireFinding(t, runFile(experiment("zero", zero, "{type: resourceExists, kind: ConfigMap, name: absent}", 2)).result(3, api.Inconclusive), analyze.SteadyStateNotMet)
 	assert.Equal(t, "1", n.get("deploy/web", "{.metadata.generation}"))
 
-	results := runFile(experiment("zero", zero, whole, 2)+experiment("kill", kill, whole, 2)).result(0, api.Pass).Experiments
+	results := runFile(experiment("zero", zero, whole, 2)+experiment("kill", kill, whole, 2)).result(0, api.Pass).Results
 	require.Len(t, results, 2)
 	assert.Equal(t, api.ByPlugin, results[0].Chaos.RestoredBy)
 	assert.Equal(t, 2, results[0].Chaos.ChecksPassed)
