@@ -3,6 +3,7 @@
 package analyze
 
 import (
+	"slices"
 	"time"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/agent"
@@ -129,12 +130,21 @@ func (a *Analysis) Result() *api.Result {
 
 	for _, found := range a.findings {
 		if found.Verdict == "" {
-			result.AddUnsaid(found.Findings...)
+			result.AddUnsaid(slices.DeleteFunc(slices.Clone(found.Findings), a.outdated)...)
 		}
 	}
 	a.describeForComparison(result)
 	result.Timeline = a.describeTimeline(result)
 	return result
+}
+
+// outdated finds what the audit saw before the load, and the run has since disproved.
+func (a *Analysis) outdated(finding api.Finding) bool {
+	if finding.Code != api.MetricsUnavailable || a.scaling.hpa == nil {
+		return false
+	}
+	_, inactive := a.scaling.falseCondition("ScalingActive")
+	return !inactive
 }
 
 func (a *Analysis) judgeLoad(result *api.Result) {
@@ -144,10 +154,13 @@ func (a *Analysis) judgeLoad(result *api.Result) {
 	} else {
 		a.noteOtherWriter(result)
 	}
-	if a.scaling.deleted() { // Its requests failed, but by no fault of its own.
-		a.judgeChanged(result)
+	if a.scaling.takenAway() { // Its requests failed, but by no fault of its own.
+		a.judgeTakenAway(result)
 		result.Traffic = a.describeTraffic()
 		return
+	}
+	if a.scaling.changed != "" && a.disruption.removal != nil { // Other pods went too, so the deletion shows nothing.
+		a.judgeChanged(result)
 	}
 	a.judgeDisruption(result, sound)
 	if a.overloads() {

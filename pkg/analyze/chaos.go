@@ -222,19 +222,3 @@ func (a *Analysis) RecoveryOver() bool {
 
 // Recovered reports whether the pods are back.
 func (a *Analysis) Recovered() bool { return a.recovery().ready.reached }
-
-// Status is the live view of the fault or the load that is under way, or nil when none is.
-func (a *Analysis) Status() *api.Status {
-	f, status := &a.fault, a.loadStatus()
-	if !f.accepted {
-		return status
-	}
-	if status == nil {
-		status = &api.Status{NoLoad: true, Blind: a.blind()}
-	}
-	status.Ready, status.Replicas = a.pods.counts[ready], a.wantedReady()
-	if status.Phase, status.Elapsed, status.Of = "at zero", a.now-f.injected.at, f.plan.TTL; f.undone != nil || f.plan.Fault == api.PodKill {
-		status.Phase, status.Elapsed, status.Of = "recovering", a.now-a.recovery().from, f.plan.RecoveryTimeout
-	}
-	return status
-}

@@ -46,8 +46,3 @@ func describeCourse(shape load.Shape, untilSettled bool) string {
 	}
 	return strings.Join(append(parts, "for "+(shape.Duration-shape.Hold).String()), ", ")
 }
-
-// NearSLA reports whether a scale-up took long enough to be warned of.
-func NearSLA(scaleUp *api.ScaleUp) bool {
-	return scaleUp.Seconds != nil && *scaleUp.Seconds*100 > scaleUp.SLASeconds*passPercent
-}

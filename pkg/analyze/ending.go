@@ -41,9 +41,6 @@ func (a *Analysis) Broken() string {
 	return ""
 }
 
-// Started reports whether the load of that command has begun.
-func (a *Analysis) Started(command int) bool { return a.generators.segments[command].started() }
-
 // Enough reports whether more load would change nothing in the verdict.
 func (a *Analysis) Enough() bool {
 	switch {
@@ -71,7 +68,7 @@ func (a *Analysis) Enough() bool {
 
 // spoiled reports whether the run can no longer show what it set out to.
 func (a *Analysis) spoiled() bool {
-	if a.loadBrokeOff() || a.scaling.deleted() {
+	if a.loadBrokeOff() || a.scaling.takenAway() {
 		return true
 	}
 	change, unclaimed := a.scaling.unclaimed()

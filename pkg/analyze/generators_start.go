@@ -13,9 +13,6 @@ const (
 	maxSkewPercent = 1
 )
 
-// Trials is how many trial requests have been reported.
-func (a *Analysis) Trials() int { return a.generators.trials }
-
 // judgeStart reports whether the generators started together, so that their shares added up to the load.
 func (a *Analysis) judgeStart(result *api.Result) bool {
 	segment := a.measured()

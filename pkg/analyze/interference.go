@@ -43,6 +43,16 @@ func (a *Analysis) judgeChanged(result *api.Result) {
 	})
 }
 
+func (a *Analysis) judgeTakenAway(result *api.Result) {
+	change, emptied := a.scaling.emptied()
+	if !emptied || a.scaling.deleted() {
+		a.judgeChanged(result)
+		return
+	}
+	result.Judge(api.Inconclusive, "Someone scaled the workload to zero in mid-run.")
+	result.AddUnsaid(a.otherWriter(change))
+}
+
 // noteOtherWriter is for a run that does not watch the HPA, and whose verdict does not rest on the count.
 func (a *Analysis) noteOtherWriter(result *api.Result) {
 	if i := slices.IndexFunc(a.scaling.changes, func(c countChange) bool { return c.writer != "" && c.writer != hpaWriter }); i >= 0 {

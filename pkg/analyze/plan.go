@@ -91,8 +91,3 @@ func (a *Analysis) limitedIn(phase int) bool {
 	return s.missed(f.program.SLO) &&
 		(s.Missed*100 < s.Scheduled()*maxFailedPercent || s.Late*margin > s.Missed || f.throttled[phase] > generatorTime/100*maxThrottledPercent)
 }
-
-// sawAll reports whether every generator did its part, and all of its reports came.
-func (a *Analysis) sawAll() bool {
-	return a.lostGenerator() == nil && !slices.ContainsFunc(a.generators.all, func(g *generator) bool { return g.lostLines > 0 })
-}

@@ -110,6 +110,12 @@ func (a *Analysis) noteHPAConditions(result *api.Result) {
 			Message: fmt.Sprintf("The HPA asked for %d pods, and the workload stayed at %d.", asked, a.scaling.from),
 		})
 	}
+	if condition, held := a.scaling.holding(); held && !result.Has(api.HPAPolicyLimited) {
+		result.Add(api.Finding{
+			Code: HPAScalingLimited, Severity: api.Warning, Object: hpa.String(), Fix: hpa.Kubectl("describe"),
+			Message: fmt.Sprintf("At the end, its scale-up behaviour still held the HPA at %d pods: %s.", a.scaling.replicas(), condition.Message),
+		})
+	}
 	// The condition lingers from the last decision, when fewer pods bore the load.
 	last, _ := latest(a.readings())
 	if _, found := a.scaling.condition("TooManyReplicas"); found && last.pods >= a.scaling.hpa.Max && a.over(last) {
@@ -120,4 +126,9 @@ func (a *Analysis) noteHPAConditions(result *api.Result) {
 			Fix:     settings.Apply(settings.MaxPatch(wanted)),
 		})
 	}
+}
+
+// NearSLA reports whether a scale-up took long enough to be warned of.
+func NearSLA(scaleUp *api.ScaleUp) bool {
+	return scaleUp.Seconds != nil && *scaleUp.Seconds*100 > scaleUp.SLASeconds*passPercent
 }

@@ -236,3 +236,45 @@ func TestTheSlowPodIsTheOneThatTheStepWaitedFor(t *testing.T) {
 	s.add(52, &record.Pod{Name: "replacement", UID: "r", Scheduled: true, Started: true})
 	assert.Contains(t, s.judge(60, api.Fail, analyze.HPAScaleLatency, analyze.SlowReadiness).Findings[1].Message, "Pod p2 took 29.9 s")
 }
+
+func TestAWorkloadThatSomeoneScaledToZeroIsNotBlamed(t *testing.T) {
+	for _, sla := range []float64{0, 120} {
+		s := newScript(t, sla, flat())
+		s.add(5, &record.Workload{Writer: "kubectl"})
+		s.fail(5.5, load.Refused, 50)
+		assert.Contains(t, s.judge(7, api.Inconclusive, analyze.OtherWriter).Findings[0].Message, "kubectl changed the count from 1 to 0")
+		assert.InDelta(t, 5, s.enoughAt(), 0.1)
+	}
+}
+
+func TestADeletionDuringARolloutShowsNothing(t *testing.T) {
+	s := deletion(t, 3, record.DisruptionPlan{})
+	s.add(20, &record.Workload{Replicas: 1, Template: "next"})
+	s.fail(30.1, load.Reset, 3)
+	s.judge(60, api.Inconclusive, analyze.TargetChanged)
+}
+
+func TestAnHPAThatIsLimitedAtTheEndIsNamed(t *testing.T) {
+	rationed := newScript(t, 60, load.Shape{Pattern: load.Step, RPS: 10, StepRPS: 10, StepDuration: at(60), Duration: at(120)})
+	rationed.scale(20, 2)
+	rationed.pod(20, 22, "p2")
+	rationed.judge(120, api.Pass)
+	rationed.condition(35, record.Condition{Type: "ScalingLimited", True: true, Reason: "ScaleUpLimit"})
+	rationed.judge(120, api.Pass, analyze.HPAScalingLimited)
+
+	for cores, want := range map[float64][]api.Code{0.09: nil, 0.18: {analyze.HPAScalingLimited}} {
+		full := twoPods(t, 120, 22)
+		full.hpa.Max = 2
+		full.condition(21, record.Condition{Type: "ScalingLimited", True: true, Reason: "TooManyReplicas"})
+		full.usage(46, cores, cores)
+		full.judge(60, api.Pass, want...)
+	}
+}
+
+func TestMetricsThatCameLateAreNotReportedMissing(t *testing.T) {
+	s := twoPods(t, 120, 22)
+	s.add(59, &record.Findings{Findings: []api.Finding{{Code: api.MetricsUnavailable, Severity: api.Warning}}})
+	s.judge(60, api.Pass)
+	s.condition(50, record.Condition{Type: "ScalingActive"})
+	s.judge(60, api.Pass, api.MetricsUnavailable)
+}

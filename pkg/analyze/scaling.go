@@ -52,6 +52,22 @@ func (s *scaling) settings() autoscale.Settings { return autoscale.Settings{Obje
 
 func (s *scaling) deleted() bool { return s.workload != nil && s.workload.Deleted }
 
+// emptied returns the change that left the workload with no pods. No HPA makes one.
+func (s *scaling) emptied() (countChange, bool) {
+	for _, change := range s.changes {
+		if change.to == 0 {
+			return change, true
+		}
+	}
+	return countChange{}, false
+}
+
+// takenAway reports whether someone left the load with nothing to reach.
+func (s *scaling) takenAway() bool {
+	_, emptied := s.emptied()
+	return emptied || s.deleted()
+}
+
 func (s *scaling) replicas() int32 {
 	if s.workload == nil {
 		return 0

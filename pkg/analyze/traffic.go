@@ -46,7 +46,7 @@ func (a *Analysis) judgeTraffic(result *api.Result, sound bool) {
 		result.Judge(api.Inconclusive, "No request was sent outside the warm-up.")
 	}
 
-	if sound {
+	if sound && a.sawAll() { // Lost lines take their latencies with them.
 		a.judgeLatency(result)
 	}
 	if a.run.SLA == 0 && traffic.Sent > 0 {

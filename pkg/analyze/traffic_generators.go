@@ -142,3 +142,8 @@ func (a *Analysis) generatorShare(resource string) float64 { return amountOf(a.f
 
 // GeneratorLost is the reason of a result whose generator went away under load.
 const GeneratorLost = "A generator was lost in mid-run."
+
+// sawAll reports whether every generator did its part, and all of its reports came.
+func (a *Analysis) sawAll() bool {
+	return a.lostGenerator() == nil && !slices.ContainsFunc(a.generators.all, func(g *generator) bool { return g.lostLines > 0 })
+}

@@ -67,5 +67,10 @@ func TestWhoIsBlamedForTraffic(t *testing.T) {
 			require.NoError(t, analysis.Add(record.Entry{Event: event}))
 		}
 		assert.Equal(t, test.want, analysis.Result().Verdict, name)
+
+		if name == "slow" {
+			require.NoError(t, analysis.Add(record.Entry{Event: &record.GeneratorLine{Line: agent.Line{Number: 9}}}))
+			assert.Equal(t, api.Inconclusive, analysis.Result().Verdict, "the lines that were lost may have held the quick requests")
+		}
 	}
 }

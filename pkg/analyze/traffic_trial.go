@@ -111,3 +111,6 @@ func (a *Analysis) statusCause(code int) (cause, fix string) {
 		return "The server fails this request even without load.", ""
 	}
 }
+
+// Trials is how many trial requests have been reported.
+func (a *Analysis) Trials() int { return a.generators.trials }

@@ -79,6 +79,18 @@ func TestCompareJudgesAChangeToARealRun(t *testing.T) {
 	}
 }
 
+func TestCompareFailsAFailureThatNoMeasureJudges(t *testing.T) {
+	overload := func(r *api.Result) { r.Plan = &api.Plan{Phases: []api.PlanPhase{{Overload: true}}} }
+	fail := func(r *api.Result) { r.Verdict, r.Findings = api.Fail, []api.Finding{{Code: analyze.TrafficFailed}} }
+	for name, runs := range map[string][2]string{
+		"after an outage":     {scaleZeroRun, edited(t, scaleZeroRun, fail)},
+		"outside an overload": {edited(t, passRun, overload), edited(t, passRun, func(r *api.Result) { overload(r); fail(r) })},
+		"in calibration":      {passRun, edited(t, passRun, func(r *api.Result) { fail(r); r.ScaleUp, r.Traffic, r.Run.Load = nil, nil, nil })},
+	} {
+		assert.Equal(t, api.ExitFail, plugin(t, "compare", runs[0], runs[1]).exit, name)
+	}
+}
+
 func TestCompareHoldsPlansToTheirHashAndKnee(t *testing.T) {
 	planned := func(hash string, knee float64) string {
 		return edited(t, passRun, func(r *api.Result) { r.Plan = &api.Plan{Identifier: "KNEE", Hash: hash, Knee: &api.Knee{RPS: knee}} })

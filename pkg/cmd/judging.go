@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -44,7 +45,7 @@ func judging(command *cobra.Command, streams genericiooptions.IOStreams, run jud
 
 	command.RunE = func(command *cobra.Command, args []string) error {
 		ctx := command.Context()
-		if err := d.prepare(inputsOf(command, args)); err != nil {
+		if err := cmp.Or(checkRecordFile(command, args), d.prepare(inputsOf(command, args))); err != nil {
 			return err
 		}
 		result, err := run(ctx, args)

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -78,6 +79,20 @@ func readTotals(path string) (*metrics.Set, error) {
 	}
 	defer file.Close()
 	return metrics.Parse(file)
+}
+
+// checkRecordFile keeps --record from emptying a file that the command is about to read.
+func checkRecordFile(command *cobra.Command, args []string) error {
+	flag := command.Flags().Lookup("record")
+	if flag == nil || !flag.Changed {
+		return nil
+	}
+	path := flag.Value.String()
+	named := slices.DeleteFunc(inputsOf(command, args), func(input string) bool { return !sameFile(path, input) })
+	if _, err := os.Stat(path); err == nil && len(named) > 1 {
+		return fmt.Errorf("--record %s: the command uses that file for something else", path)
+	}
+	return nil
 }
 
 // inputsOf is every word of a command line that may name a file, other than those of --output.

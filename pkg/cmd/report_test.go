@@ -181,6 +181,7 @@ func TestAnOutputThatCannotBeWrittenIsRefusedBeforeTheRun(t *testing.T) {
 		"that file is a recording":    {"-o", "json=" + kept},
 		"for something else":          {"-o", "json=" + notes, "--body", "@" + notes},
 		"not Prometheus' text format": {"-o", "prometheus=" + notes},
+		"--record " + notes:           {"--record", notes, "--body", "@" + notes},
 		"give a URL":                  {"--pushgateway", "user:secret@gateway:9091"},
 	} {
 		got := plugin(t, append([]string{"load", "http://127.0.0.1:1/"}, args...)...)

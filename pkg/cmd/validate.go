@@ -103,7 +103,11 @@ func (in *validationInput) each(ctx context.Context, args []string, act action) 
 			break
 		}
 	}
-	return api.Combine(results), nil
+	all := api.Combine(results)
+	if len(results) < len(manifests) {
+		all.Judge(api.Inconclusive, fmt.Sprintf("Interrupted after %d of %d validations.", len(results), len(manifests)))
+	}
+	return all, nil
 }
 
 func (in *validationInput) one(ctx context.Context, env run.Env, m run.Manifest, act action) (*api.Result, error) {

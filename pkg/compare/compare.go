@@ -61,9 +61,11 @@ func Runs(a, b Side, tolerance float64) *api.Result {
 }
 
 // failedByDegree reports whether a run failed only because a figure passed a line, which an unchanged
-// workload near that line will do by chance. The measures judge those figures.
+// workload near that line will do by chance. The measures judge those figures, if it has them and
+// they are not those of an outage or an overload that was meant.
 func failedByDegree(result *api.Result) bool {
-	return !result.Has(analyze.UngracefulDrain) && slices.ContainsFunc([]api.Code{analyze.HPAScaleLatency, analyze.LatencyExceeded, analyze.TrafficFailed}, result.Has)
+	measured := result.Traffic != nil && result.Chaos == nil && !hasOverloadPhase(result.Plan)
+	return measured && !result.Has(analyze.UngracefulDrain) && slices.ContainsFunc([]api.Code{analyze.HPAScaleLatency, analyze.LatencyExceeded, analyze.TrafficFailed}, result.Has)
 }
 
 func unsound(name string, result *api.Result) []string {

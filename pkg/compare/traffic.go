@@ -12,7 +12,7 @@ const leastBeyond = 5
 
 func (s *sheet) traffic(a, b *api.Traffic) {
 	// During a fault or an overload, these figures say how long the run went on there and little else.
-	telling := s.a.Chaos == nil && !overloads(s.a.Plan)
+	telling := s.a.Chaos == nil && !hasOverloadPhase(s.a.Plan) && (s.a.Plan == nil || s.a.Plan.Knee == nil)
 	first := len(s.measures)
 
 	if a.ClosedLoop {
@@ -33,8 +33,8 @@ func (s *sheet) traffic(a, b *api.Traffic) {
 	}
 }
 
-func overloads(plan *api.Plan) bool {
-	return plan != nil && (plan.Knee != nil || slices.ContainsFunc(plan.Phases, func(phase api.PlanPhase) bool { return phase.Overload }))
+func hasOverloadPhase(plan *api.Plan) bool {
+	return plan != nil && slices.ContainsFunc(plan.Phases, func(phase api.PlanPhase) bool { return phase.Overload })
 }
 
 // failures is the test of two proportions, with their variance pooled.

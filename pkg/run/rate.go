@@ -128,7 +128,7 @@ func (v *validation) fingerprint() string {
 // correctCalibration keeps a rate that proved too light from being reused for ever.
 func (v *validation) correctCalibration(result *api.Result) {
 	ours := v.rate.source == api.RateCalibrated || v.rate.source == api.RateReused
-	if !ours || result.ScaleUp == nil || !slices.ContainsFunc(result.Findings, func(f api.Finding) bool { return f.Code == analyze.LoadTooLight }) {
+	if !ours || result.ScaleUp == nil || !result.Has(analyze.LoadTooLight) {
 		return
 	}
 	v.carried.Calibration = nil

@@ -23,6 +23,8 @@ const (
 	mostMessage     = 4000
 )
 
+const jobVanished = "LoadgenJobVanished"
+
 // begin clears the last result from a status, which keeps it in its history.
 func begin(status *scalevalidation.Status, now metav1.Time, generation int64) {
 	clearResult(status)
@@ -157,6 +159,8 @@ func (e ending) reasons() (condition, event string) {
 		return "VerdictFailed", ""
 	case e.Interrupted:
 		return "Interrupted", "RunErrored"
+	case e.Reason == analyze.GeneratorLost:
+		return jobVanished, ""
 	case e.Verdict == api.Inconclusive:
 		return "Inconclusive", ""
 	}
@@ -184,7 +188,7 @@ func (e ending) notices() (notices []store.Notice) {
 		notices = append(notices, disruptionNotice(e.Result))
 	}
 	if e.Reason == analyze.GeneratorLost {
-		notices = append(notices, store.Notice{Kind: corev1.EventTypeWarning, Reason: "LoadgenJobVanished", Message: e.Reason})
+		notices = append(notices, store.Notice{Kind: corev1.EventTypeWarning, Reason: jobVanished, Message: e.Reason})
 	}
 	if _, reason := e.reasons(); reason != "" {
 		return append(notices, store.Notice{Kind: corev1.EventTypeWarning, Reason: reason, Message: e.Reason})

@@ -43,6 +43,28 @@ func TestStatusBlamesTheClaimThatFailed(t *testing.T) {
 	}
 }
 
+func TestStatusTellsOfADeletionAndOfALostGenerator(t *testing.T) {
+	deleted, lost := measuredResult(api.Pass, 30), measuredResult(api.Inconclusive, 30)
+	deleted.Disruption, lost.Reason = &api.Disruption{Pod: "billing-1"}, analyze.GeneratorLost
+	for want, result := range map[string]*api.Result{
+		"[Succeeded PodDeleted] [ChaosInjected VerdictPass]":            deleted,
+		"[LoadgenJobVanished] [LoadgenJobVanished VerdictInconclusive]": lost,
+		"[Succeeded] [VerdictPass]":                                     measuredResult(api.Pass, 30),
+	} {
+		var status scalevalidation.Status
+		var conditions, events []string
+		ended := ending{Result: result, at: time.Now()}
+		ended.writeTo(&status)
+		for _, condition := range status.Conditions {
+			conditions = append(conditions, condition.Reason)
+		}
+		for _, notice := range ended.notices() {
+			events = append(events, notice.Reason)
+		}
+		assert.Equal(t, want, fmt.Sprint(conditions, events))
+	}
+}
+
 func TestStatusKeepsTenRunsNewestFirstAndEachOnce(t *testing.T) {
 	var status scalevalidation.Status
 	for i := range 12 {

@@ -210,7 +210,7 @@ func (v *validation) notChecked(message string) {
 // broken returns an error once a generator is lost.
 func (v *validation) broken() error {
 	if why := ask(v.journal, (*analyze.Analysis).Broken); why != "" {
-		return refuse(api.Inconclusive, "A generator was lost before the load began.", v.finding(analyze.GeneratorLimited, "The "+why+".", ""))
+		return refuse(api.Inconclusive, analyze.GeneratorLost, v.finding(analyze.GeneratorLimited, "The "+why+".", ""))
 	}
 	return nil
 }
