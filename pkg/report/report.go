@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io"
 
-	"sigs.k8s.io/yaml"
-
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/metrics"
 )
@@ -57,12 +55,7 @@ func WriteDocument[Document any](w io.Writer, format Format, content Document) e
 	case JSON:
 		return writeJSON(w, content)
 	case YAML:
-		document, err := yaml.Marshal(content)
-		if err != nil {
-			return err
-		}
-		_, err = w.Write(document)
-		return err
+		return writeYAML(w, content)
 	default:
 		return fmt.Errorf("unknown format %q", format)
 	}
