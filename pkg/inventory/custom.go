@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -33,25 +31,10 @@ func (l *lister) add(object runtime.Object) error {
 	return nil
 }
 
-// scaledObjects lists KEDA's autoscalers.
-func (l *lister) scaledObjects() source {
-	resource := schema.GroupVersionResource{Group: "keda.sh", Version: "v1alpha1", Resource: "scaledobjects"}
-	return newSource(model.KindScaledObject, resource.GroupResource().String(), func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-		list, err := l.cluster.Dynamic.Resource(resource).Namespace(l.namespace).List(ctx, options)
-		// RBAC refuses before the server says that it has no such kind.
-		if apierrors.IsForbidden(err) {
-			if absent := l.cluster.Serves(ctx, resource.GroupVersion().String()); apierrors.IsNotFound(absent) {
-				return nil, absent
-			}
-		}
-		return list, err
-	})
-}
-
 // listCustom reads the custom kinds that are audited, autoscaled, or own pods under a budget.
 func (l *lister) listCustom(ctx context.Context) error {
 	var sources []source
-	seen := map[schema.GroupKind]bool{{Group: "keda.sh", Kind: model.KindScaledObject}: true}
+	seen := map[schema.GroupKind]bool{{Group: kedaSource().resource.Group, Kind: model.KindScaledObject}: true}
 	listed := map[schema.GroupResource]bool{}
 	for _, ref := range l.references() {
 		kind := schema.GroupKind{Group: ref.Group(), Kind: ref.Kind}
@@ -66,7 +49,7 @@ func (l *lister) listCustom(ctx context.Context) error {
 			return fmt.Errorf("look up %s: %w", kind, err)
 		case mapping.Scope.Name() == meta.RESTScopeNameNamespace && !listed[mapping.Resource.GroupResource()]:
 			listed[mapping.Resource.GroupResource()] = true
-			sources = append(sources, newSource(kind.Kind, mapping.Resource.GroupResource().String(), l.cluster.Dynamic.Resource(mapping.Resource).Namespace(l.namespace).List))
+			sources = append(sources, source{kind.Kind, mapping.Resource})
 		}
 	}
 	return l.list(ctx, "", sources...)

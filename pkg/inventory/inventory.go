@@ -51,52 +51,8 @@ func ForWorkload(ctx context.Context, cluster *kube.Cluster, workload api.Object
 	return List(ctx, cluster, workload.Namespace, audit.Options{Checks: audit.AllChecks(), Target: &workload})
 }
 
-// source is one kind to list.
-type source struct {
-	kind string
-	// resource is as RBAC names it.
-	resource string
-	page     pager.ListPageFunc
-}
-
-func newSource[List runtime.Object](kind, resource string, list func(context.Context, metav1.ListOptions) (List, error)) source {
-	return source{kind, resource, func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-		return list(ctx, options)
-	}}
-}
-
-// listSettings reads everything but pods and their ReplicaSets.
 func (l *lister) listSettings(ctx context.Context) error {
-	client, ns, has := l.cluster.Typed, l.namespace, l.options.Has
-	apps, batch, core := client.AppsV1(), client.BatchV1(), client.CoreV1()
-	sources := []source{
-		newSource(model.KindDeployment, "deployments.apps", apps.Deployments(ns).List),
-		newSource(model.KindStatefulSet, "statefulsets.apps", apps.StatefulSets(ns).List),
-		newSource(model.KindDaemonSet, "daemonsets.apps", apps.DaemonSets(ns).List),
-		newSource(model.KindReplicationController, "replicationcontrollers", core.ReplicationControllers(ns).List),
-	}
-	want := func(needed bool, more ...source) {
-		if needed {
-			sources = append(sources, more...)
-		}
-	}
-	want(has(audit.PDB) || has(audit.HPA),
-		newSource(model.KindJob, "jobs.batch", batch.Jobs(ns).List),
-		newSource(model.KindCronJob, "cronjobs.batch", batch.CronJobs(ns).List))
-	want(l.needsAutoscalers(),
-		newSource(model.KindHPA, "horizontalpodautoscalers.autoscaling", client.AutoscalingV2().HorizontalPodAutoscalers(ns).List),
-		l.scaledObjects())
-	want(has(audit.PDB), newSource(model.KindBudget, "poddisruptionbudgets.policy", client.PolicyV1().PodDisruptionBudgets(ns).List))
-	want(has(audit.HPA),
-		newSource(model.KindQuota, "resourcequotas", core.ResourceQuotas(ns).List),
-		newSource(model.KindLimitRange, "limitranges", core.LimitRanges(ns).List))
-	want(has(audit.Drain), newSource(model.KindService, "services", core.Services(ns).List))
-	want(l.options.Node != "", newSource(model.KindNode, "nodes", core.Nodes().List))
-	return l.list(ctx, "", sources...)
-}
-
-func (l *lister) needsAutoscalers() bool {
-	return l.options.Has(audit.PDB) || l.options.Has(audit.HPA) || l.options.Has(audit.Drain)
+	return l.list(ctx, "", settingSources(l.options)...)
 }
 
 // list reads the sources side by side, and adds their objects in the sources' order.
@@ -121,7 +77,10 @@ func (l *lister) list(ctx context.Context, selector string, sources ...source) e
 }
 
 func (l *lister) fetch(ctx context.Context, selector string, source source) (objects []runtime.Object, err error) {
-	err = pager.New(source.page).EachListItem(ctx, metav1.ListOptions{LabelSelector: selector}, func(object runtime.Object) error {
+	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		return l.page(ctx, source, options)
+	})
+	err = pages.EachListItem(ctx, metav1.ListOptions{LabelSelector: selector}, func(object runtime.Object) error {
 		if pod, ok := object.(*corev1.Pod); ok {
 			pod.ManagedFields = nil // Half of a pod's memory, and no rule reads it.
 		}
@@ -138,19 +97,19 @@ func (l *lister) fetch(ctx context.Context, selector string, source source) (obj
 		l.notChecked(source, "the cluster does not serve the needed version of")
 		return nil, nil
 	default:
-		return nil, fmt.Errorf("list %s: %w", source.resource, err)
+		return nil, fmt.Errorf("list %s: %w", source, err)
 	}
 }
 
 func (l *lister) notChecked(source source, why string) {
-	where, check := "in namespace "+l.namespace, []string{"kubectl", "auth", "can-i", "list", source.resource, "-n", l.namespace}
+	where, check := "in namespace "+l.namespace, []string{"kubectl", "auth", "can-i", "list", source.String(), "-n", l.namespace}
 	if l.namespace == "" || source.kind == model.KindNode {
 		where, check = "across the cluster", append(check[:len(check)-2], "-A")
 	}
 	l.lock.Lock()
 	defer l.lock.Unlock()
 	l.snapshot.Unlisted[source.kind] = api.Finding{Code: api.NotChecked, Severity: api.Warning, Object: source.kind, Fix: shellescape.QuoteCommand(check),
-		Message: fmt.Sprintf("What depends on a %s was not checked: %s %s %s.", source.kind, why, source.resource, where)}
+		Message: fmt.Sprintf("What depends on a %s was not checked: %s %s %s.", source.kind, why, source, where)}
 }
 
 // checkNode refuses a name that is no node, which would otherwise drain at once.

@@ -12,14 +12,13 @@ import (
 
 // listPods reads only the target's pods, unless one of its budgets counts others too.
 func (l *lister) listPods(ctx context.Context) error {
-	pods := newSource(model.KindPod, "pods", l.cluster.Typed.CoreV1().Pods(l.namespace).List)
-	replicaSets := newSource(model.KindReplicaSet, "replicasets.apps", l.cluster.Typed.AppsV1().ReplicaSets(l.namespace).List)
+	pods, replicaSets := podSource(), replicaSetSource()
 	if target, own := l.targetSelector(); own != nil {
 		settings := len(l.snapshot.Workloads)
 		if err := l.list(ctx, own.String(), pods, replicaSets); err != nil {
 			return err
 		}
-		if shared, err := l.sharesBudget(ctx, target, own, pods); err != nil || !shared {
+		if shared, err := l.sharesBudget(ctx, target, own); err != nil || !shared {
 			return err
 		}
 		l.snapshot.Pods, l.snapshot.Workloads = nil, l.snapshot.Workloads[:settings]
@@ -40,13 +39,13 @@ func (l *lister) targetSelector() (*model.Workload, labels.Selector) {
 }
 
 // sharesBudget reports whether a budget over the target also selects a pod that the target's selector misses.
-func (l *lister) sharesBudget(ctx context.Context, target *model.Workload, own labels.Selector, pods source) (bool, error) {
+func (l *lister) sharesBudget(ctx context.Context, target *model.Workload, own labels.Selector) (bool, error) {
 	for _, budget := range l.snapshot.Budgets {
 		selects := func(pod *model.Pod) bool { return budget.Selector.Matches(labels.Set(pod.Labels)) }
 		if budget.Selector.String() == own.String() || !budget.Selector.Matches(labels.Set(target.Template.Labels)) && !slices.ContainsFunc(l.snapshot.Pods, selects) {
 			continue
 		}
-		selected, err := l.fetch(ctx, budget.Selector.String(), pods)
+		selected, err := l.fetch(ctx, budget.Selector.String(), podSource())
 		if err != nil {
 			return false, err
 		}
