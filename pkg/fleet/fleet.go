@@ -58,8 +58,7 @@ func (f *Fleet) jobs() batchclient.JobInterface {
 // Start returns once every generator waits for a command. Their lines go to sink until following ends.
 func (f *Fleet) Start(ctx, following context.Context, spec load.Spec, sink record.Sink, waiting func(reason string)) error {
 	f.claimed, f.sink = true, sink
-	// An interrupted request could create the Job after Remove has looked for it.
-	job, err := f.claim(context.WithoutCancel(ctx))
+	job, err := f.claim(ctx)
 	if err != nil {
 		return err
 	}

@@ -9,12 +9,16 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/agentpod"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/condition"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/kube"
 )
+
+// claimLimit is how long a finished Job may take to make way.
+const claimLimit = 30 * time.Second
 
 // BusyError refuses a second run on a workload.
 type BusyError struct {
@@ -56,8 +60,11 @@ func finishedAt(job *batchv1.Job) (time.Time, error) {
 
 // claim creates the Job, in place of a finished one. It can be repeated after a reply was lost.
 func (f *Fleet) claim(ctx context.Context) (*batchv1.Job, error) {
+	ctx, cancel := context.WithTimeout(ctx, claimLimit)
+	defer cancel()
 	for {
-		created, err := f.jobs().Create(ctx, f.job, metav1.CreateOptions{FieldManager: kube.FieldManager})
+		// An interrupted request could create the Job after Remove has looked for it.
+		created, err := f.jobs().Create(context.WithoutCancel(ctx), f.job, metav1.CreateOptions{FieldManager: kube.FieldManager})
 		if !apierrors.IsAlreadyExists(err) {
 			return created, err
 		}
@@ -74,7 +81,7 @@ func (f *Fleet) claim(ctx context.Context) (*batchv1.Job, error) {
 			return nil, err
 		}
 		if !kube.Pause(ctx, 50*time.Millisecond) {
-			return nil, ctx.Err()
+			return nil, fmt.Errorf("the finished Job %s of an earlier run does not go; look at its finalizers: %w", f.job.Name, ctx.Err())
 		}
 	}
 }
@@ -107,8 +114,10 @@ func (f *Fleet) Remove(ctx context.Context) error {
 	if err != nil && !apierrors.IsNotFound(err) {
 		return fmt.Errorf("could not delete Job %s, which stops at its deadline and removes itself %s later: %w", f.job.Name, TTL, err)
 	}
+	// A restorer has the run's label too, and may have to stay.
+	selector := labels.Set{agentpod.RunLabel: f.runID, batchv1.JobNameLabel: f.job.Name}.String()
 	for {
-		pods, err := f.cluster.Typed.CoreV1().Pods(f.job.Namespace).List(ctx, metav1.ListOptions{LabelSelector: agentpod.RunLabel + "=" + f.runID})
+		pods, err := f.cluster.Typed.CoreV1().Pods(f.job.Namespace).List(ctx, metav1.ListOptions{LabelSelector: selector})
 		if err == nil && len(pods.Items) == 0 {
 			return nil
 		}
