@@ -1,6 +1,7 @@
 package agentpod
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -135,7 +136,8 @@ func (p *Pods) fate(pod *corev1.Pod) string {
 	var ended *corev1.ContainerStateTerminated
 	for _, status := range pod.Status.ContainerStatuses {
 		if status.Name == Container {
-			ended = status.State.Terminated
+			// One that was restarted counts too, or whether a crash is seen would be left to chance.
+			ended = cmp.Or(status.State.Terminated, status.LastTerminationState.Terminated)
 		}
 	}
 	disrupted := condition.OfPod(pod, corev1.DisruptionTarget)

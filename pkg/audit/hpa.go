@@ -46,7 +46,6 @@ func (s *scaler) title() string {
 	return s.Kind + " " + s.Name
 }
 
-// bounds names the autoscaler's fields for its minimum and maximum.
 func (s *scaler) settings() autoscale.Settings { return autoscale.Settings{ObjectRef: s.ObjectRef} }
 
 func (a *auditor) judgeAutoscalers(ns *namespace) {

@@ -72,13 +72,14 @@ func (r *Restorer) start(ctx, watching context.Context, say func(format string, 
 		return err
 	}
 	r.job = job
-	if err := r.grant(ctx); err != nil {
+	access, err := r.grant(ctx)
+	if err != nil {
 		return err
 	}
 	if err := r.awaitPod(ctx, watching, say); err != nil {
 		return err
 	}
-	if err := r.shareOwnership(ctx); err != nil {
+	if err := r.holdAccess(ctx, access, say); err != nil {
 		return err
 	}
 	if err := r.agents.Deliver(ctx, r.cluster, r.pod); err != nil {
@@ -177,7 +178,7 @@ func (r *Restorer) Remove(ctx context.Context) error {
 	return nil
 }
 
-// AwaitRemoved returns once the pod and the rights that it owns are gone, or cannot be looked for.
+// AwaitRemoved returns once the pod and its rights are gone, or cannot be looked for.
 func (r *Restorer) AwaitRemoved(ctx context.Context) {
 	for _, each := range append(r.order.accessResources(), corev1.SchemeGroupVersion.WithResource("pods")) {
 		for r.claimed {

@@ -79,6 +79,7 @@ func (r *Restorer) standBy(ctx context.Context) (wait bool) {
 		switch {
 		case held:
 			r.learn(object)
+			r.say("at zero until " + r.expires.Format(time.RFC3339))
 			if wait = !object.ReadAt.After(r.expires.Add(headStart)); wait {
 				r.remark(ctx, object)
 			}

@@ -99,7 +99,8 @@ func (c *chaosRun) checkHealth() error {
 		wanted = c.subject.Replicas
 		// A StatefulSet with a partition, or that updates on deletion, may rest with old pods.
 		updated, _, _ := unstructured.NestedInt64(object.Object, "status", "updatedReplicas")
-		rolling = c.Target.Kind == "Deployment" && int(updated) < len(c.pods)
+		all, _, _ := unstructured.NestedInt64(object.Object, "status", "replicas")
+		rolling = c.Target.Kind == "Deployment" && updated < all
 	}
 	const override = "--allow-unhealthy"
 	switch ready := c.ready(); {

@@ -3,25 +3,12 @@ package run
 import (
 	"context"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/store"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/target"
 )
-
-// tell puts an Event on each workload, in the background: nothing may delay the undoing.
-func (c *chaosRun) tell(ctx context.Context, reason, message string) {
-	for _, workload := range c.workloads {
-		c.events.Go(func() {
-			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyLimit)
-			defer cancel()
-			// Saving the result says so if Events are forbidden.
-			_ = store.Event(ctx, c.cluster, workload.Object, corev1.EventTypeNormal, reason, "Run "+c.id+": "+message)
-		})
-	}
-}
 
 // tidy removes what the run made and stores the result. Neither can change it any more.
 func (c *chaosRun) tidy(ctx context.Context, result *api.Result) {

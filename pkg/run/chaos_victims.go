@@ -76,11 +76,18 @@ func (c *chaosRun) findSelection(ctx context.Context) (err error) {
 	return nil
 }
 
-// replaceable leaves out the pods that nothing would make again.
-func replaceable(pod *corev1.Pod) bool { return metav1.GetControllerOf(pod) != nil }
+// mayKill leaves out the pods that nothing would make again, and those of a controller that came after the checks.
+func (v victims) mayKill(pod *corev1.Pod) bool {
+	controller := metav1.GetControllerOfNoCopy(pod)
+	return controller != nil && slices.ContainsFunc(v.pods, func(checked corev1.Pod) bool {
+		theirs := metav1.GetControllerOfNoCopy(&checked)
+		return theirs != nil && theirs.UID == controller.UID
+	})
+}
 
 func (c *chaosRun) killPods(ctx context.Context) error {
-	c.Kill.Eligible = replaceable
+	c.Kill.Eligible = c.mayKill
+	c.forewarn(ctx, "About to remove %d of %d Ready pods (%s).", c.Kill.Count, c.ready(), c.Kill.Method)
 	c.Add(&record.Injecting{})
 	removed, err := c.Kill.Do(ctx, c.cluster, c.subject, c.journal)
 	if c.injected = removed > 0; c.injected {

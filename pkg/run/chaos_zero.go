@@ -51,7 +51,7 @@ func (c *chaosRun) planRestorer(ctx context.Context) (err error) {
 }
 
 func (c *chaosRun) explainRestorer(err error) error {
-	if !errors.Is(err, agentpod.ErrNotStarted) {
+	if !errors.Is(err, agentpod.ErrNotStarted) && !errors.Is(err, restore.ErrNotArmed) {
 		return c.explainBusy(err)
 	}
 	message, fix := agentpod.Advise(err)
@@ -83,13 +83,16 @@ func (c *chaosRun) scaleToZero(ctx, watching context.Context) error {
 	c.touched = true
 	defer func() { c.undo(context.WithoutCancel(ctx), expires) }()
 	err := c.arm(ctx, watching)
+	if err == nil {
+		expires, err = c.inject(ctx)
+	}
 	if err != nil {
 		return c.explainRestorer(err)
 	}
-	if expires, err = c.inject(ctx); err != nil {
-		return err
-	}
-	c.awaitFor(ctx, c.TTL, func(a *analyze.Analysis) bool { return a.FaultOver() || c.restorer != nil && c.restorer.Ended() })
+	// The expiry comes sooner only if the patch was slow.
+	c.awaitFor(ctx, min(c.TTL, expires.Sub(c.cluster.Clock.Now())), func(a *analyze.Analysis) bool {
+		return a.FaultOver() || c.restorer != nil && c.restorer.Ended()
+	})
 	return nil
 }
 
@@ -116,23 +119,25 @@ func (c *chaosRun) inject(ctx context.Context) (expires time.Time, err error) {
 		c.subject, c.workloads = agreed, nil
 		return expires, restore.ErrGone
 	}
-	if err := cmp.Or(c.checkVacant(), allAtOnce(c.checkHealth(), c.checkVolumes(), c.checkBlastRadius())); err != nil {
+	// Read after the pods, so that another run that has just taken them is named as the cause.
+	if err := cmp.Or(restore.Armed(ctx, c.client(), c.claim()), allAtOnce(c.checkHealth(), c.checkVolumes(), c.checkBlastRadius())); err != nil {
 		return expires, err
 	}
+	c.forewarn(ctx, "About to scale from %d to zero, for up to %s.", c.subject.Replicas, c.TTL)
 	// One that was killed outright could not disarm.
 	if c.restorer != nil {
 		if lost := c.restorer.Lost(ctx); lost != "" {
-			return expires, c.explainRestorer(fmt.Errorf("%w: its pod %s", agentpod.ErrNotStarted, lost))
+			return expires, fmt.Errorf("%w: its pod %s", agentpod.ErrNotStarted, lost)
 		}
 	}
 	c.Add(&record.Injecting{})
 	c.subject.Replicas, expires, err = restore.Inject(ctx, c.client(), c.claim(), c.TTL)
 	switch {
 	case errors.Is(err, restore.ErrNotArmed):
-		return time.Time{}, c.explainRestorer(fmt.Errorf("%w: it no longer stands by: %w", agentpod.ErrNotStarted, err))
+		return time.Time{}, err
 	case err != nil:
 		c.subject.Replicas = cmp.Or(c.subject.Replicas, agreed.Replicas)
-		return expires, c.explainBusy(fmt.Errorf("scale %s to zero: %w", c.Target.TypeName(), err))
+		return expires, fmt.Errorf("scale %s to zero: %w", c.Target.TypeName(), err)
 	}
 	c.injected = true
 	c.Add(&record.ScaledToZero{Original: c.subject.Replicas})

@@ -78,6 +78,10 @@ func (n *namespace) settleAt(workloads []scenario.Workload, atMinimum bool) (pod
 		return len(pods) == want && !slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return pod.DeletionTimestamp != nil })
 	})
 	n.kubectl("wait", "pod", "--all", "--for=condition=Ready", "--timeout=120s")
+	// The controller's view of the pods lags ours, and a budget over them all shows when it has caught up.
+	n.replaceBudgets(nil)
+	n.apply(budgetOver("all", "minAvailable: 0", ""))
+	n.awaitField("pdb/all", "{.status.currentHealthy}/{.status.expectedPods}", fmt.Sprintf("%d/%[1]d", want))
 	return pods
 }
 

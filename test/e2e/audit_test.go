@@ -120,7 +120,7 @@ func TestAuditSaysWhereAQuotaStops(t *testing.T) {
 ---
 {apiVersion: v1, kind: ResourceQuota, metadata: {name: q}, spec: {hard: {requests.cpu: 15m}}}`)
 	n.awaitField("quota/q", `{.status.used.requests\.cpu}`, "0")
-	n.apply(idlePods("web", "", "") + hpaOver("web", "maxReplicas: 5"))
+	n.apply(idlePods("web", "", "") + hpaOver("web", "maxReplicas: 5, behavior: {scaleDown: {selectPolicy: Disabled}}"))
 	n.awaitField("deploy/web", "{.status.readyReplicas}", "1")
 
 	result := n.audit("hpa", "deploy/web")

@@ -35,7 +35,7 @@ func TestAuditIsJudgedWhereValidateSettled(t *testing.T) {
 	n.apply(budgetOver("billing", "minAvailable: 2", "app: billing"))
 	n.awaitField("pdb/billing", "{.status.currentHealthy}", "1")
 
-	run := n.start("validate", "deploy/billing", "--traffic-only", "--rps=5", "--duration=15s", "-o", "json")
+	run := n.start("validate", "deploy/billing", "--traffic-only", "--rps=5", "--duration=30s", "-o", "json")
 	run.await("Sending")
 	n.kubectl("scale", "deploy/billing", "--replicas=2")
 	assert.Contains(t, requireFinding(t, run.wait().result(api.ExitOK, api.Pass), audit.PDBBlocksEviction).Message, "2 healthy - 2 = 0")

@@ -45,7 +45,7 @@ func TestChaosForACallerWhoMayNotCreateRoles(t *testing.T) {
 	assert.Equal(t, "0", n.get("deploy/web", "{.spec.replicas}"))
 	_, withoutPlugin, _ := strings.Cut(fix, "\n")
 	n.paste(api.Finding{Fix: withoutPlugin})
-	n.requireBack(time.Minute, 1, "deploy/web")
+	n.requireBack(selfRemoval, 1, "deploy/web")
 }
 
 func TestChaosRefusesWhatTheClusterDependsOn(t *testing.T) {

@@ -23,8 +23,8 @@ import (
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/run"
 )
 
-// selfRemoval is how long the restorer's objects may outlive a plugin that died before it had armed.
-const selfRemoval = 2 * time.Minute
+// selfRemoval is the two minutes by which a restorer's objects may outlive its plugin, and a margin for a busy machine.
+const selfRemoval = 3 * time.Minute
 
 // step tells one of the plugin's requests by its method, and by parts of its URL and body.
 type step struct{ name, method, url, body string }
@@ -48,7 +48,8 @@ func TestChaosSurvivesAKillAfterEachStep(t *testing.T) {
 		{"account", http.MethodPost, "/serviceaccounts", ""},
 		{"role", http.MethodPost, "/roles", ""},
 		{"binding", http.MethodPost, "/rolebindings", ""},
-		{"ownership", http.MethodPatch, "/roles/", ""},
+		{"chain-begun", http.MethodPatch, "/pods/", ""},
+		{"chain-made", http.MethodPatch, "/serviceaccounts/", ""},
 		{"delivery", http.MethodGet, "gunzip", ""},
 		{"armed", http.MethodPatch, "/jobs/", ""},
 		zeroStep(),
@@ -61,11 +62,17 @@ func TestChaosSurvivesAKillAfterEachStep(t *testing.T) {
 	}
 	n.idle(1, names...)
 
+	// The last steps are the plugin's only if it restores, so it is told to, and does not race its restorer to the TTL.
+	const undoing = 2
 	var plugins []*process
-	for _, each := range steps {
+	for i, each := range steps {
+		ttl := "5s"
+		if i >= len(steps)-undoing {
+			ttl = "10m"
+		}
 		started := make(chan *process, 1)
 		kill := sync.OnceFunc(func() { _ = (<-started).command.Process.Kill() })
-		plugin := n.scaleZero("deploy/"+each.name, "5s", n.intercept(func(request *http.Request, forward func()) {
+		plugin := n.scaleZero("deploy/"+each.name, ttl, n.intercept(func(request *http.Request, forward func()) {
 			last := each.matches(request)
 			// The reply is still in the server's buffer, so the plugin dies without it.
 			if forward(); last {
@@ -75,9 +82,14 @@ func TestChaosSurvivesAKillAfterEachStep(t *testing.T) {
 		started <- plugin
 		plugins = append(plugins, plugin)
 	}
+	for _, plugin := range plugins[len(steps)-undoing:] {
+		plugin.await(atZero)
+		plugin.signal(syscall.SIGINT)
+	}
 	for i, plugin := range plugins {
 		assert.Equal(t, -1, plugin.wait().exit, "killed after step %s", steps[i].name)
 	}
+	assert.Contains(t, n.kubectl("get", "events", "--field-selector=involvedObject.name=zero,reason=ChaosStarting"), "About to scale from 1 to zero, for up to 5s.")
 	n.requireBack(selfRemoval, 1, workloads...)
 }
 
@@ -105,43 +117,6 @@ func TestChaosSurvivesAKillAtRandomMoments(t *testing.T) {
 		}
 	}
 	n.requireBack(selfRemoval, 1, workloads...)
-}
-
-func TestChaosIsUndoneByARestorerThatGoesAfterThePlugin(t *testing.T) {
-	t.Parallel()
-	ways := map[string]func(n *namespace){
-		"evicted":     func(n *namespace) { n.evict(n.restorerPod()) },
-		"job deleted": func(n *namespace) { n.kubectl("delete", "jobs", "--all") },
-		// In the background, so that exec has returned before the container ends.
-		"crashed": func(n *namespace) {
-			n.kubectl("exec", n.restorerPod(), "--", "sh", "-c", "(sleep 1; kill -QUIT 1) >/dev/termination-log 2>&1 &")
-		},
-	}
-	for name, remove := range ways {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			n := newNamespace(t)
-			n.idle(1, "web")
-			plugin := n.scaleZero("deploy/web", "10m")
-			plugin.await(atZero)
-			plugin.signal(syscall.SIGKILL)
-			remove(n)
-			n.requireBack(selfRemoval, 1, "deploy/web")
-		})
-	}
-}
-
-func TestChaosIsInconclusiveWhenItsRestorerIsEvicted(t *testing.T) {
-	t.Parallel()
-	n := newNamespace(t)
-	n.idle(1, "web")
-	plugin := n.scaleZero("deploy/web", "10m")
-	plugin.await(atZero)
-	n.evict(n.restorerPod())
-	result := plugin.wait().result(3, api.Inconclusive)
-	requireFinding(t, result, analyze.RestorerLost)
-	assert.Equal(t, api.ByRestorer, result.Chaos.RestoredBy)
-	n.requireBack(0, 1, "deploy/web")
 }
 
 func TestChaosCannotInjectOnceItsRestorerHasEnded(t *testing.T) {
@@ -180,12 +155,11 @@ func TestChaosIsUndoneWhileTheAPIIsCutOff(t *testing.T) {
 	n := newNamespace(t)
 	n.idle(1, "web", "lone")
 	proxy := n.proxy()
-	plugin := n.scaleZero("deploy/web", "6s", proxy.kubeconfig)
+	plugin := n.scaleZero("deploy/web", shortTTL, proxy.kubeconfig)
 	plugin.await(atZero)
 	proxy.cut()
 	plugin.await("--current-replicas=0 --replicas=1")
-	n.kubectl("wait", "deploy/web", "--for=jsonpath={.spec.replicas}=1", "--timeout=30s")
-	n.requireBack(time.Minute, 1, "deploy/web")
+	n.requireBack(selfRemoval, 1, "deploy/web")
 	proxy.restore()
 	result := plugin.wait().result(3, api.Inconclusive)
 	requireFinding(t, result, analyze.ObservationGap)

@@ -27,6 +27,9 @@ import (
 // atZero is in the line that the plugin prints once the fault has taken.
 const atZero = "Ctrl-C restores at once"
 
+// shortTTL leaves the controllers of a busy machine time to take the pods away.
+const shortTTL = "15s"
+
 func idleManifest(kind, name string, replicas int) string {
 	return fmt.Sprintf(`
 apiVersion: apps/v1

@@ -60,7 +60,7 @@ metadata: {name: %s}
 spec:
   target: {operator: shop, component: web}
   steadyState:
-    timeout: 3s
+    timeout: 15s
     checks: [{type: conditionTrue, apiVersion: apps/v1, kind: Deployment, name: web, conditionType: Available}, %s]
   injection: %s
   hypothesis: {description: It comes back.}
@@ -73,7 +73,7 @@ spec:
 		return startPlugin(t, "chaos", "run", "-f", path, "--yes", "-o", "json").wait()
 	}
 	const (
-		zero  = "{type: DeploymentScaleZero, dangerLevel: high, ttl: 5s, parameters: {name: web}}"
+		zero  = "{type: DeploymentScaleZero, dangerLevel: high, ttl: " + shortTTL + ", parameters: {name: web}}"
 		kill  = "{type: PodKill, count: 2, parameters: {labelSelector: app=web}}"
 		whole = "{type: fieldEquals, kind: Deployment, name: web, fieldPath: status.readyReplicas, expectedValue: 2}"
 	)
@@ -84,7 +84,7 @@ spec:
 
 	results := runFile(experiment("zero", zero, whole, 2)+experiment("kill", kill, whole, 2)).result(0, api.Pass).Results
 	require.Len(t, results, 2)
-	assert.Equal(t, api.ByPlugin, results[0].Chaos.RestoredBy)
+	assertRestoredAtTTL(t, results[0].Chaos)
 	assert.Equal(t, 2, results[0].Chaos.ChecksPassed)
 	assert.Len(t, results[1].Chaos.Removed, 2)
 	assert.Equal(t, "web", results[1].Run.Target.Name)

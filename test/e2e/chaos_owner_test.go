@@ -40,7 +40,7 @@ spec:
 	n.kubectl("wait", "crd/shops."+n.shopGroup(), "--for=condition=Established")
 }
 
-// operate runs the operator until the test ends. It restores the count 3 s after the pods have gone.
+// operate runs the operator until the test ends. It restores the count 3 s or more after it has seen the pods go.
 func (n *namespace) operate(o operator) {
 	const status = `"status": {"conditions": [{"type": "Ready", "status": %q}]}`
 	uid := n.kubectlWithInput(fmt.Sprintf(`{"apiVersion": "%s/v1", "kind": "Shop", "metadata": {"name": %q}, `+status+`}`, n.shopGroup(), o.name, "True"),
@@ -53,20 +53,20 @@ func (n *namespace) operate(o operator) {
 	n.t.Cleanup(running.Wait)
 	running.Go(func() {
 		// A request that fails is made again in the next round.
-		for ctx, lastUp := n.t.Context(), time.Now(); context.Cause(ctx) == nil; time.Sleep(300 * time.Millisecond) {
+		for ctx, roundsDown := n.t.Context(), 0; context.Cause(ctx) == nil; time.Sleep(300 * time.Millisecond) {
 			deployment, err := deployments.Get(ctx, o.name, metav1.GetOptions{})
 			if err != nil {
 				continue
 			}
 			ready := "False"
-			if deployment.Status.ReadyReplicas > 0 {
-				ready, lastUp = "True", time.Now()
+			if roundsDown++; deployment.Status.ReadyReplicas > 0 {
+				ready, roundsDown = "True", 0
 			}
 			if o.reports {
 				n.client.Discovery().RESTClient().Patch(types.MergePatchType).AbsPath("/apis", n.shopGroup(), "v1/namespaces", n.name, "shops", o.name).
 					Body(fmt.Appendf(nil, "{"+status+"}", ready)).Do(ctx)
 			}
-			if o.reconciles && *deployment.Spec.Replicas == 0 && time.Since(lastUp) > 3*time.Second {
+			if o.reconciles && *deployment.Spec.Replicas == 0 && roundsDown > 10 {
 				deployment.Spec.Replicas = new(int32(1))
 				_, _ = deployments.Update(ctx, deployment, metav1.UpdateOptions{FieldManager: "shop-operator"})
 			}
@@ -83,7 +83,7 @@ func TestChaosJudgesTheOwner(t *testing.T) {
 		n.operate(each)
 	}
 	good, mute := n.scaleZero("deploy/good", "10m", "--expect-reconcile"), n.scaleZero("deploy/mute", "10m")
-	idle, expected := n.scaleZero("deploy/idle", "8s"), n.scaleZero("deploy/expected", "8s", "--expect-reconcile")
+	idle, expected := n.scaleZero("deploy/idle", shortTTL), n.scaleZero("deploy/expected", shortTTL, "--expect-reconcile")
 
 	weightyCodes := func(result *api.Result) []api.Code { return result.Summarize(time.Now()).Findings }
 	chaos := good.wait().result(0, api.Pass).Chaos

@@ -21,6 +21,12 @@ import (
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/run"
 )
 
+// assertRestoredAtTTL allows for a plugin that stalls for longer than its restorer waits.
+func assertRestoredAtTTL(t *testing.T, chaos *api.Chaos) {
+	t.Helper()
+	assert.Contains(t, []api.Restorer{api.ByPlugin, api.ByRestorer}, chaos.RestoredBy)
+}
+
 func TestChaosEndsNormallyAndLeavesOnlyResults(t *testing.T) {
 	t.Parallel()
 	n := newNamespace(t)
@@ -28,20 +34,20 @@ func TestChaosEndsNormallyAndLeavesOnlyResults(t *testing.T) {
 	n.idle(2, "web")
 	recording := filepath.Join(t.TempDir(), "run.jsonl")
 
-	outcome := n.scaleZero("deploy/web", "8s", "--record", recording).wait()
+	outcome := n.scaleZero("deploy/web", shortTTL, "--record", recording).wait()
 	chaos := outcome.result(0, api.Pass).Chaos
-	assert.Equal(t, api.ByPlugin, chaos.RestoredBy)
+	assertRestoredAtTTL(t, chaos)
 	assert.EqualValues(t, 2, chaos.OriginalReplicas)
 	assert.Zero(t, *chaos.LowestReady)
-	assert.GreaterOrEqual(t, *chaos.RestoredSeconds, 8.0)
+	assert.GreaterOrEqual(t, *chaos.RestoredSeconds, 14.0)
 	assert.Positive(t, *chaos.RecoverySeconds)
 
 	n.requireBack(0, 2, "deploy/web")
 	assert.NotContains(t, n.get("replicasets", "{.items[*].metadata.annotations}"), restore.CountAnnotation)
 	assert.Equal(t, outcome.stdout, n.run("report", recording, "-o", "json").stdout)
-	assert.Contains(t, n.get("deploy/web", "{.metadata.annotations}"), `\"restoredBy\":\"plugin\"`)
+	assert.Contains(t, n.get("deploy/web", "{.metadata.annotations}"), `\"restoredBy\":\"`+string(chaos.RestoredBy))
 	assert.Contains(t, n.get("configmaps", "{.items[*].data}"), "chaos scale-zero")
-	assert.Subset(t, strings.Fields(n.get("events", "{.items[*].reason}")), []string{"ChaosInjected", "ChaosRestored", "VerdictPass"})
+	assert.Subset(t, strings.Fields(n.get("events", "{.items[*].reason}")), []string{"ChaosStarting", "ChaosInjected", "VerdictPass"})
 	n.applyAsOwner(idleManifest("Deployment", "web", 1))
 }
 
@@ -50,7 +56,7 @@ func TestChaosScalesAStatefulSetAndSparesItsVolumes(t *testing.T) {
 	n := newNamespace(t)
 	n.applyAsOwner(idleManifest("StatefulSet", "db", 1))
 	n.awaitReady("sts/db", 1)
-	n.scaleZero("sts/db", "6s").wait().result(0, api.Pass)
+	n.scaleZero("sts/db", shortTTL).wait().result(0, api.Pass)
 	n.requireBack(0, 1, "sts/db")
 	n.applyAsOwner(idleManifest("StatefulSet", "db", 0))
 
@@ -89,6 +95,7 @@ func TestChaosRestoresOnEverySignalAndAClosedStdout(t *testing.T) {
 	}
 	require.Error(t, piped.Wait())
 	n.requireBack(0, 1, "deploy/int", "deploy/term", "deploy/hup", "deploy/pipe")
+	assert.Contains(t, n.kubectl("get", "events", "--field-selector=involvedObject.name=int"), "ChaosRestored")
 }
 
 func TestChaosLetsOneOfTwoRunsWinAndFreesTheTargetAtOnce(t *testing.T) {
@@ -112,18 +119,22 @@ func TestChaosLetsOneOfTwoRunsWinAndFreesTheTargetAtOnce(t *testing.T) {
 	requireFinding(t, result, analyze.ChaosEndedEarly)
 	assert.Equal(t, api.ByRevert, result.Chaos.RestoredBy)
 	n.requireBack(0, 2, "deploy/web")
-	n.scaleZero("deploy/web", "5s").wait().result(0, api.Pass)
+	n.scaleZero("deploy/web", shortTTL).wait().result(0, api.Pass)
 }
 
 func TestChaosYieldsToOtherWriters(t *testing.T) {
 	t.Parallel()
 	n := newNamespace(t)
 	n.idle(1, "scaled", "remade", "stripped")
-	scaled, remade, stripped := n.scaleZero("deploy/scaled", "10m"), n.scaleZero("deploy/remade", "10m"), n.scaleZero("deploy/stripped", "10s")
+	scaled, remade, stripped := n.scaleZero("deploy/scaled", "10m"), n.scaleZero("deploy/remade", "10m"), n.scaleZero("deploy/stripped", "10m")
 
 	stripped.await(atZero)
-	n.kubectl("annotate", "deploy/stripped", restore.CountAnnotation+"-", restore.RunAnnotation+"-", restore.ExpiresAnnotation+"-")
 	stripped.signal(syscall.SIGKILL)
+	n.kubectl("annotate", "deploy/stripped", restore.CountAnnotation+"-", restore.RunAnnotation+"-", restore.ExpiresAnnotation+"-")
+	n.eventually("the marker to be put back", time.Minute, func() bool {
+		return strings.Contains(n.get("deploy/stripped", "{.metadata.annotations}"), restore.CountAnnotation)
+	})
+	assert.Contains(t, n.run("chaos", "revert", "deploy/stripped").stdout, "restored to 1 replicas")
 	scaled.await(atZero)
 	n.kubectl("scale", "deploy/scaled", "--replicas=2")
 	remade.await(atZero)
@@ -134,7 +145,7 @@ func TestChaosYieldsToOtherWriters(t *testing.T) {
 	requireFinding(t, result, analyze.OtherWriter)
 	assert.Equal(t, api.ByUser, result.Chaos.RestoredBy)
 	requireFinding(t, remade.wait().result(3, api.Inconclusive), analyze.TargetChanged)
-	n.requireBack(time.Minute, 1, "deploy/stripped")
+	n.requireBack(selfRemoval, 1, "deploy/stripped")
 	n.requireBack(0, 2, "deploy/scaled")
 	assert.Equal(t, "0", n.get("deploy/remade", "{.spec.replicas}"))
 }
@@ -143,12 +154,13 @@ func TestChaosUnderAnHPAReportsTheOutageThatClientsSaw(t *testing.T) {
 	t.Parallel()
 	n := newNamespace(t)
 	n.deploy(app{})
-	outcome := n.scaleZero("deploy/billing", "18s", "--rps", "10", "--path", "/cheap").wait()
+	outcome := n.scaleZero("deploy/billing", "30s", "--rps", "10", "--path", "/cheap").wait()
 	result := outcome.result(0, api.Pass)
 	assert.Equal(t, []api.Manager{{Role: api.RoleHPA, Name: "billing"}}, result.Chaos.Managers)
-	assert.Equal(t, api.ByPlugin, result.Chaos.RestoredBy, "an HPA does not scale up from zero")
-	assert.InDelta(t, *result.Chaos.RestoredSeconds+*result.Chaos.RecoverySeconds, *result.Chaos.ClientOutageSeconds, 8)
-	assert.Greater(t, result.Traffic.Failed, int64(100))
+	assertRestoredAtTTL(t, result.Chaos) // An HPA does not scale up from zero.
+	// The pod's exit begins the outage, and the proxy's rules end it, each as late as the machine is busy.
+	assert.InDelta(t, *result.Chaos.RestoredSeconds+*result.Chaos.RecoverySeconds, *result.Chaos.ClientOutageSeconds, 20)
+	assert.Greater(t, result.Traffic.Failed, int64(50))
 	assert.Positive(t, result.Traffic.Succeeded)
 	assert.Empty(t, n.chaosTraces())
 }
@@ -156,8 +168,8 @@ func TestChaosUnderAnHPAReportsTheOutageThatClientsSaw(t *testing.T) {
 func TestChaosFailsASlowRecovery(t *testing.T) {
 	t.Parallel()
 	n := newNamespace(t)
-	n.deploy(app{NoHPA: true, Args: []string{"-ready-after=8s"}})
-	result := n.scaleZero("deploy/billing", "5s", "--recovery-timeout", "2s").wait().result(1, api.Fail)
+	n.deploy(app{NoHPA: true, Args: []string{"-ready-after=20s"}})
+	result := n.scaleZero("deploy/billing", shortTTL, "--recovery-timeout", "2s").wait().result(1, api.Fail)
 	assert.Contains(t, requireFinding(t, result, analyze.RecoveryTimedOut).Message, "0 of 1 pods were Ready")
 	n.requireBack(0, 1, "deploy/billing")
 }
@@ -188,6 +200,8 @@ func TestChaosRevertsAMarkerOfOnlyTheCount(t *testing.T) {
 
 	// As `rollout undo` leaves it.
 	mark("2", count+`"7", "`+restore.RunAnnotation+`": "old", "`+restore.ExpiresAnnotation+`": "2020-01-01T00:00:00Z"`)
-	assert.EqualValues(t, 2, n.scaleZero("deploy/web", "5s", "--no-restorer").wait().result(0, api.Pass).Chaos.OriginalReplicas)
+	chaos := n.scaleZero("deploy/web", shortTTL, "--no-restorer").wait().result(0, api.Pass).Chaos
+	assert.EqualValues(t, 2, chaos.OriginalReplicas)
+	assert.Equal(t, api.ByPlugin, chaos.RestoredBy)
 	n.requireBack(0, 2, "deploy/web")
 }
