@@ -37,9 +37,10 @@ image: $(IMAGE_PLUGINS) $(AGENTS)
 test:
 	go test ./...
 
-# RUN=pattern picks tests. They spend their time waiting for the cluster, so many run at once.
+# RUN=pattern picks tests, and GOFLAGS=-v shows what they measure. They spend their time waiting for
+# the cluster, so several run at once; many more would keep a two-core node from starting pods in time.
 e2e: build
-	test/testbed/testbed with go test -tags e2e -count=1 -parallel 16 -timeout 25m -run '$(RUN)' -v ./test/e2e
+	test/testbed/testbed with go test -tags e2e -count=1 -parallel 10 -timeout 25m -run '$(RUN)' ./test/e2e
 
 # Needs Linux, two cores, and Debian's nginx-light, wrk and nghttp2-client. BENCH=pattern picks cases.
 bench: $(PLUGIN) bin/scale-sentry-agent-linux-$(shell go env GOARCH) bin/vegeta
@@ -53,7 +54,7 @@ demo: build
 
 lint:
 	golangci-lint run
-	go vet -tags e2e ./...
+	go vet -tags e2e,bench ./...
 
 clean:
 	rm -rf bin dist

@@ -14,7 +14,7 @@ import (
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
 )
 
-// killUnderLoad keeps about 10 requests in flight, so that a pod that exits at once is sure to drop some.
+// killUnderLoad keeps 20 slow requests in flight, so that a pod that exits at once is sure to drop some.
 func (n *namespace) killUnderLoad(flags ...string) outcome {
 	n.t.Helper()
 	return n.validate(append([]string{"--traffic-only", "--rps=20", "--duration=5s", "--kill-pod", "--kill-after=3s"}, flags...)...).wait()
@@ -23,7 +23,7 @@ func (n *namespace) killUnderLoad(flags ...string) outcome {
 func TestAPodThatExitsAtOnceFailsAndThePatchMendsIt(t *testing.T) {
 	t.Parallel()
 	n := newNamespace(t)
-	n.deploy(app{NoHPA: true, Replicas: 2, Args: []string{"-wait=500ms"}})
+	n.deploy(app{NoHPA: true, Replicas: 2, Args: []string{"-wait=1s"}})
 	before := n.appPods()
 
 	result := n.killUnderLoad().result(1, api.Fail)
@@ -32,8 +32,9 @@ func TestAPodThatExitsAtOnceFailsAndThePatchMendsIt(t *testing.T) {
 	assert.Equal(t, result.Traffic.Failed, result.Disruption.Failed)
 	assert.Contains(t, finding.Message, "reset")
 	assert.Contains(t, before, result.Disruption.Pod)
+	n.kubectl("wait", "--for=delete", "pod/"+result.Disruption.Pod, "--timeout=60s")
 	assert.Len(t, slices.DeleteFunc(n.appPods(), func(pod string) bool { return !slices.Contains(before, pod) }), 1, "one pod went")
-	assert.InDelta(t, 3, result.Disruption.AtSeconds, 2)
+	assert.Greater(t, result.Disruption.AtSeconds, 2.9)
 	requireFinding(t, result, "MetricsLikelySkewed")
 	assert.Contains(t, n.kubectl("get", "events", "--field-selector=reason=ChaosInjected"), result.Disruption.Pod)
 
@@ -81,7 +82,7 @@ func TestARampHoldsItsPeakForTheDeletion(t *testing.T) {
 	n := newNamespace(t)
 	n.deploy(app{NoHPA: true, Replicas: 2, Args: []string{"-drain=6s"}})
 	result := n.killUnderLoad("--pattern=Ramp", "--rps=2", "--end-rps=20").result(0, api.Pass)
-	assert.InDelta(t, 5+3, result.Disruption.AtSeconds, 2)
+	assert.Greater(t, result.Disruption.AtSeconds, 5+2.9)
 	assert.InDelta(t, 55+20*(result.Run.Load.Seconds-5), result.Traffic.Sent, 25)
 }
 
