@@ -24,6 +24,7 @@ type parker struct {
 
 	// alarm is when the timer goes off, and yielded when other goroutines last had a turn.
 	alarm, yielded time.Time
+	parked         bool
 }
 
 func newParker(set int) (*parker, error) {
@@ -46,17 +47,21 @@ func newParker(set int) (*parker, error) {
 // until parks the goroutine for as long as found reports false, which must call prepare first.
 func (p *parker) until(found func(uintptr) bool) {
 	_ = p.raw.Read(found) // This fails only once the file is closed.
+	if p.parked {
+		p.parked, p.yielded = false, time.Now()
+	}
 }
 
 func (p *parker) prepare(timeout time.Duration) {
 	p.ring(true)
-	p.yielded = time.Now()
+	p.parked = true
+	now := time.Now()
 	// Setting the timer is dear in a virtual machine, so an alarm that comes no later is kept.
 	const slack = 20 * time.Microsecond
-	if left := p.alarm.Sub(p.yielded); left > slack && left < timeout+slack {
+	if left := p.alarm.Sub(now); left > slack && left < timeout+slack {
 		return
 	}
-	p.alarm = p.yielded.Add(timeout)
+	p.alarm = now.Add(timeout)
 	setting := unix.ItimerSpec{Value: unix.NsecToTimespec(int64(timeout))}
 	_, _, _ = unix.RawSyscall6(unix.SYS_TIMERFD_SETTIME, uintptr(p.timer), 0, uintptr(unsafe.Pointer(&setting)), 0, 0, 0)
 }
