@@ -3,7 +3,6 @@
 package analyze
 
 import (
-	"slices"
 	"time"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/agent"
@@ -130,21 +129,12 @@ func (a *Analysis) Result() *api.Result {
 
 	for _, found := range a.findings {
 		if found.Verdict == "" {
-			result.AddUnsaid(slices.DeleteFunc(slices.Clone(found.Findings), a.outdated)...)
+			result.AddUnsaid(found.Findings...)
 		}
 	}
 	a.describeForComparison(result)
 	result.Timeline = a.describeTimeline(result)
 	return result
-}
-
-// outdated finds what the audit saw before the load, and the run has since disproved.
-func (a *Analysis) outdated(finding api.Finding) bool {
-	if finding.Code != api.MetricsUnavailable || a.scaling.hpa == nil {
-		return false
-	}
-	_, inactive := a.scaling.falseCondition("ScalingActive")
-	return !inactive
 }
 
 func (a *Analysis) judgeLoad(result *api.Result) {

@@ -270,11 +270,3 @@ func TestAnHPAThatIsLimitedAtTheEndIsNamed(t *testing.T) {
 		full.judge(60, api.Pass, want...)
 	}
 }
-
-func TestMetricsThatCameLateAreNotReportedMissing(t *testing.T) {
-	s := twoPods(t, 120, 22)
-	s.add(59, &record.Findings{Findings: []api.Finding{{Code: api.MetricsUnavailable, Severity: api.Warning}}})
-	s.judge(60, api.Pass)
-	s.condition(50, record.Condition{Type: "ScalingActive"})
-	s.judge(60, api.Pass, api.MetricsUnavailable)
-}
