@@ -122,7 +122,7 @@ func (n *namespace) startTraefik() {
 	for _, crd := range crds {
 		if !strings.Contains(crd, "_vap_") {
 			n.kubectl("apply", "--server-side", "-f", crd)
-			n.kubectl("wait", "--for=condition=Established", "-f", crd)
+			n.awaitEstablished("-f", crd)
 		}
 	}
 	program, err := exec.LookPath("traefik")
@@ -138,7 +138,6 @@ func (n *namespace) startTraefik() {
 	n.kubectl("wait", "pod/edge", "--for=condition=Ready", "--timeout=120s")
 	n.kubectl("wait", "ingress", "--all", "--for=jsonpath={.status.loadBalancer.ingress[0].ip}="+address, "--timeout=120s")
 	n.kubectl("wait", "gateway/edge", "--for=jsonpath={.status.addresses[0].value}="+address, "--timeout=120s")
-	time.Sleep(3 * time.Second) // Traefik takes up a new configuration at most every 2 s.
 }
 
 func TestTargetsThroughARealEdge(t *testing.T) {
@@ -160,7 +159,10 @@ func TestTargetsThroughARealEdge(t *testing.T) {
 		gateway + ", protocol: HTTP2, host: api.example.test, " + caBundle:       "HTTP/1.1 http://api.example.test/cheap https",
 		"mode: ServiceDefault, port: 9090, networkPath: Gateway, protocol: GRPC": "HTTP/2.0 http://rpc.example.test/grpc.health.v1.Health/Check http",
 	} {
-		n.arrives(n.briefly(target), as)
+		var got outcome
+		// Traefik takes up a route some time after it has written its status.
+		n.eventually("the route", time.Minute, func() bool { got = n.briefly(target); return !strings.Contains(got.stdout, "TrialFailed") })
+		n.arrives(got, as)
 	}
 
 	elsewhere := n.briefly("mode: CustomPath, customPath: /cheap/other, port: 80, networkPath: Ingress").result(2, api.Error)

@@ -113,3 +113,11 @@ var loadPluginImage = sync.OnceValues(func() (string, error) {
 	}
 	return image, nil
 })
+
+// awaitEstablished polls, since kubectl wait fails on a CRD that has no conditions yet.
+func (n *namespace) awaitEstablished(crd ...string) {
+	n.t.Helper()
+	n.eventually("the CRD", 2*time.Minute, func() bool {
+		return n.kubectl(append([]string{"get", "-o", `jsonpath={.status.conditions[?(@.type=="Established")].status}`}, crd...)...) == "True"
+	})
+}

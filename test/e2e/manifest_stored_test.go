@@ -53,7 +53,7 @@ func TestManifestStoredUnderEachCRD(t *testing.T) {
 		admin.kubectl("delete", name, "--ignore-not-found")
 		admin.apply(crd)
 		t.Cleanup(func() { admin.kubectl("delete", name) })
-		admin.kubectl("wait", name, "--for=condition=Established")
+		admin.awaitEstablished(name)
 		// Not t.Parallel: these would wait for a slot behind every other test.
 		var group sync.WaitGroup
 		for name, test := range tests {
@@ -67,6 +67,8 @@ func TestManifestStoredUnderEachCRD(t *testing.T) {
 			"foreground": storedScheduleInTheForeground,
 			"cronjob":    storedScheduleByCronJob,
 			"deletion":   storedDeletionEndsTheRun,
+			"plan":       storedPlanAndTrace,
+			"mishaps":    storedStatusTellsOfADeletedPodAndAVanishedJob,
 		})
 	})
 	t.Run("the controller's", func(t *testing.T) {
@@ -180,18 +182,4 @@ func storedScheduleByCronJob(t *testing.T) {
 
 	assert.Zero(t, n.run("schedule", "remove", "billing").exit)
 	assert.Zero(t, n.storedStatus().NextRunTime)
-}
-
-func storedDeletionEndsTheRun(t *testing.T) {
-	n := idleApp(t)
-	n.apply(scaleValidation("billing", "trafficOnly: true, load: {baseRps: 2, duration: 2m}"))
-	running := n.start("validate", storedObject, "-o", "json")
-	running.await("Sending")
-	requireFinding(t, n.run("validate", storedObject, "-o", "json").result(2, api.Error), "RunInProgress")
-	assert.Equal(t, scalevalidation.Running, n.storedStatus().Phase, "the refused run left the status alone")
-
-	n.kubectl("delete", storedObject)
-	assert.True(t, running.wait().result(3, api.Inconclusive).Interrupted)
-	assert.Contains(t, n.reasonsOn("ScaleValidation"), "FinalizerDraining")
-	assert.Empty(t, n.kubectl("get", "jobs", "-o", "name"))
 }

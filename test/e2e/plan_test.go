@@ -48,7 +48,7 @@ func TestLosingAGeneratorIsInconclusive(t *testing.T) {
 	assert.Empty(t, n.ours())
 }
 
-// The workload has two workers that take 50 ms each, so its capacity is 40 requests a second.
+// The workload has eight workers that take 200 ms each, so its capacity is 40 requests a second.
 const smallCatalog = `version: 1
 plans:
   - identifier: CAP-KNEE
@@ -72,7 +72,7 @@ plans:
 func TestAStoredKneeScalesTheNextPlan(t *testing.T) {
 	t.Parallel()
 	n := newNamespace(t)
-	n.deploy(app{NoHPA: true, Args: []string{"-burn=0", "-workers=2", "-wait=50ms"}})
+	n.deploy(app{NoHPA: true, Args: []string{"-burn=0", "-workers=8", "-wait=200ms"}})
 	catalog := filepath.Join(t.TempDir(), "catalog.yaml")
 	require.NoError(t, os.WriteFile(catalog, []byte(smallCatalog), 0o600))
 	run := func(args ...string) outcome {
@@ -105,6 +105,28 @@ func TestAPlanIsLeftToTheCluster(t *testing.T) {
 	assert.Len(t, result.Run.Load.Generators, 2)
 }
 
+// tokenTrace asks twice for a page that needs the token which it recorded.
+const tokenTrace = `{"log": {"entries": [
+ {"startedDateTime": "2026-01-01T00:00:00Z", "request": {"method": "GET", "url": "https://shop.example/private", "headers": [{"name": "Authorization", "value": "Bearer open-sesame"}]}},
+ {"startedDateTime": "2026-01-01T00:00:02Z", "request": {"method": "GET", "url": "https://shop.example/private", "headers": [{"name": "Authorization", "value": "Bearer open-sesame"}]}}]}}`
+
+func TestATraceIsLeftToTheClusterUnderAGivenServiceAccount(t *testing.T) {
+	t.Parallel()
+	n := idleApp(t)
+	n.user("runner", roleFor(t, "validate"))
+	job := n.run("validate", "deploy/billing", "--har", manifestFile(t, tokenTrace), "--har-keep-credentials",
+		"--detach", "--service-account=runner", imageFlag(t), "-o", "json").result(0, "").Detached.Runner.TypeName()
+	assert.Equal(t, "runner", n.get(job, "{.spec.template.spec.serviceAccountName}"))
+	assert.Equal(t, "default runner runner runner", n.kubectl("get", "serviceaccounts,roles,rolebindings", "-o", "jsonpath={.items[*].metadata.name}"))
+	assert.NotContains(t, n.kubectl("get", job, "-o", "yaml"), "open-sesame")
+
+	n.awaitEndedJobs(1)
+	assert.EqualValues(t, 2, n.run("report", job, "-o", "json").result(0, api.Pass).Traffic.Succeeded)
+	assert.Zero(t, n.run("schedule", "remove", job).exit)
+	assert.Equal(t, "runner", n.get("serviceaccount/runner", "{.metadata.name}"), "it is not ours to remove")
+	assert.Contains(t, n.validate("--service-account=runner").wait().result(2, api.Error).Reason, "needs --detach")
+}
+
 func TestLinesLostToARotationAreAskedForAgain(t *testing.T) {
 	t.Parallel()
 	n := newNamespace(t)
@@ -114,10 +136,10 @@ func TestLinesLostToARotationAreAskedForAgain(t *testing.T) {
 	running.await("Sending")
 	pod := n.generatorPods()[0]
 	proxy.cut()
-	n.eventually("lines that nobody read", 20*time.Second, func() bool { return strings.Count(n.kubectl("logs", pod), `"interval"`) > 3 })
+	n.eventually("lines that nobody read", time.Minute, func() bool { return strings.Count(n.kubectl("logs", pod), `"interval"`) > 3 })
 	// The kubelet rotates a log above 10 MiB, and looks every 10 s.
 	n.kubectl("exec", pod, "--", "sh", "-c", `yes "$(printf %04000d 0)" | head -n 2800 >/proc/1/fd/1`)
-	n.eventually("the rotation", 30*time.Second, func() bool { return !strings.Contains(n.kubectl("logs", pod, "--limit-bytes=1000"), `"hello"`) })
+	n.eventually("the rotation", time.Minute, func() bool { return !strings.Contains(n.kubectl("logs", pod, "--limit-bytes=1000"), `"hello"`) })
 	proxy.restore()
 
 	result := running.wait().result(0, api.Pass)

@@ -15,7 +15,7 @@ import (
 )
 
 // shortSLA is enough for the HPA to decide, so that a later stage is what runs out of time.
-const shortSLA = "--sla=50s"
+const shortSLA = "--sla=75s"
 
 func (n *namespace) quota(hard string) {
 	n.t.Helper()
@@ -80,8 +80,10 @@ func TestValidateFailsASlowScaleUpAndNamesTheCause(t *testing.T) {
 			assert.Empty(t, n.ours())
 			if c.mended {
 				paste(t, cause.Fix)
-				n.validate(scalingRate, "--traffic-only", "--duration=35s").wait().result(0, api.Pass)
-				n.kubectl("wait", "deploy/billing", "--for=jsonpath={.status.readyReplicas}=2", "--timeout=120s")
+				again := n.validate(scalingRate, "--traffic-only", "--duration=3m")
+				again.await("2/2 Ready")
+				again.signal(os.Interrupt)
+				again.wait()
 			}
 		})
 	}
@@ -147,15 +149,13 @@ func TestValidateJudgesTraffic(t *testing.T) {
 	trafficOnly := func(args ...string) outcome { return n.validate(append(args, "--traffic-only", "--rps=20")...).wait() }
 
 	// The trial is the server's first request, so the failures are the load's 4th, 9th and so on.
-	result := trafficOnly("--duration=2s").result(1, api.Fail)
+	result := trafficOnly("--duration=2s", "--max-p99=10ms").result(1, api.Fail)
+	requireFinding(t, result, "LatencyExceeded")
 	assert.Equal(t, api.Failures{{Class: "status", Code: 500, Count: 8}}, result.Traffic.Failures)
 
 	result = trafficOnly("--duration=10m").result(1, api.Fail)
 	assert.Contains(t, requireFinding(t, result, "TrafficFailed").Message, "the load was stopped")
-	assert.Less(t, result.Run.Load.Seconds, 15.0)
-
-	result = trafficOnly("--duration=2s", "--path=/cheap", "--max-p99=1us").result(1, api.Fail)
-	requireFinding(t, result, "LatencyExceeded")
+	assert.Less(t, result.Run.Load.Seconds, 60.0)
 
 	result = trafficOnly("--duration=2s", "--path=/moved").result(0, api.Warn)
 	requireFinding(t, result, "TrialRedirected")

@@ -20,7 +20,8 @@ func (n *namespace) generatorPod() string {
 func TestValidateSuggestsARateThatScales(t *testing.T) {
 	t.Parallel()
 	n := newNamespace(t)
-	n.deploy(app{})
+	// A request costs enough for probes and a busy machine to matter little beside it.
+	n.deploy(app{Args: []string{"-burn=3ms"}, Resources: "{requests: {cpu: 30m}}"})
 	n.awaitMetrics()
 	result := n.validate("--rps=3", "--sla=30s").wait().result(3, api.Inconclusive)
 	fix := requireFinding(t, result, "LoadTooLight").Fix
@@ -75,7 +76,6 @@ func TestValidateThroughAnAPIOutage(t *testing.T) {
 			func() {
 				defer breakOff(proxy)()
 				n.kubectl("wait", "deploy/billing", "--for=jsonpath={.status.readyReplicas}=2", "--timeout=100s")
-				time.Sleep(4 * time.Second)
 			}()
 
 			result := running.wait().result(3, api.Inconclusive)
@@ -90,7 +90,8 @@ func TestValidateThroughAnAPIOutage(t *testing.T) {
 			proxy := n.proxy()
 			running := n.validate(proxy.kubeconfig, scalingRate)
 			running.await("2/2 Ready")
-			time.Sleep(time.Second)
+			// By then the plugin has heard from the API server again since that moment.
+			n.eventually("the new pod's traffic", time.Minute, func() bool { return n.served(n.appPods()[1]) > 60 })
 			resume := breakOff(proxy)
 			time.Sleep(15 * time.Second)
 			resume()

@@ -57,7 +57,7 @@ spec:
        subresources: {scale: {specReplicasPath: .spec.size, statusReplicasPath: .status.size, labelSelectorPath: .status.selector}}}
 `, "GROUP", group))
 	t.Cleanup(func() { n.kubectl("delete", "crd", "herds."+group, "--wait=false") })
-	n.kubectl("wait", "crd/herds."+group, "--for=condition=Established")
+	n.awaitEstablished("crd/herds." + group)
 	n.apply(strings.ReplaceAll(`
 apiVersion: GROUP/v1
 kind: Herd
@@ -80,7 +80,7 @@ spec:
 
 	running := n.start("validate", herd, scalingRate, "-o", "json")
 	// The test is the Herd's controller.
-	n.kubectl("wait", herd, "--for=jsonpath={.spec.size}=2", "--timeout=120s")
+	running.await("1/2 Ready")
 	time.Sleep(2 * time.Second)
 	n.kubectl("scale", "deploy/billing", "--replicas=2")
 
@@ -109,6 +109,7 @@ func TestValidateTakesKubectlsSpellings(t *testing.T) {
 	} {
 		result := n.run(append([]string{"validate", "-o", "json"}, strings.Fields(args)...)...).result(2, api.Error)
 		assert.Contains(t, result.Reason, says)
+		assert.Equal(t, args == "svc/front", result.Has("TargetUnsupported"), args)
 	}
 }
 
@@ -125,8 +126,8 @@ func TestValidateWithAnExecCredentialAndAShortRequestTimeout(t *testing.T) {
 	n.kubectl(user, "config", "set-credentials", "plugin", "--exec-command=echo", "--exec-arg=\""+strings.ReplaceAll(string(credential), `"`, `""`)+`"`,
 		"--exec-api-version=client.authentication.k8s.io/v1", "--exec-interactive-mode=Never")
 
-	result := n.validate(user, "--user=plugin", "--request-timeout=4s", "--traffic-only", "--duration=9s").wait().result(0, api.Pass)
-	assert.Equal(t, int64(90), result.Traffic.Succeeded)
+	result := n.validate(user, "--user=plugin", "--request-timeout=15s", "--traffic-only", "--duration=20s").wait().result(0, api.Pass)
+	assert.Equal(t, int64(200), result.Traffic.Succeeded)
 }
 
 func TestAnInstalledPluginFindsItsAgent(t *testing.T) {

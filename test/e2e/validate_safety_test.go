@@ -69,8 +69,16 @@ func TestValidateTakesOverFromAFinishedJobAndNotFromARace(t *testing.T) {
 	killed.signal(os.Kill)
 	n.kubectl("wait", "job", "--all", "--for=condition=Complete", "--timeout=60s")
 
-	one, other := n.validate("--traffic-only", "--duration=10s"), n.validate("--traffic-only", "--duration=10s")
-	assert.ElementsMatch(t, []int{0, 2}, []int{one.wait().exit, other.wait().exit})
+	loser, winner := n.validate("--traffic-only", "--duration=3m"), n.validate("--traffic-only", "--duration=3m")
+	select {
+	case <-loser.exited:
+	case <-winner.exited:
+		loser, winner = winner, loser
+	}
+	requireFinding(t, loser.wait().result(2, api.Error), "RunInProgress")
+	winner.await("Sending")
+	winner.signal(os.Interrupt)
+	winner.wait().result(130, api.Inconclusive)
 	assert.Empty(t, n.ours())
 }
 

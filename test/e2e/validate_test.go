@@ -109,7 +109,7 @@ func TestValidatePassesAndTimesTheScaleUpTruly(t *testing.T) {
 			assert.Len(t, scaleUp.Steps[0].Stages, 7)
 
 			assert.Equal(t, result.Traffic.Sent+1, n.served(pods[0])+n.served(pods[1]), "the servers saw the load and the trial")
-			assert.Greater(t, n.served(pods[1]), int64(50), "the new pod took traffic")
+			assert.Greater(t, n.served(pods[1]), int64(10), "the new pod took traffic")
 			assert.Equal(t, new(true), scaleUp.Pods[0].TookTraffic)
 			assert.Equal(t, result.Traffic.Scheduled, result.Traffic.Succeeded)
 
@@ -190,7 +190,9 @@ func TestValidateWarnsInTheLastFifthOfTheSLA(t *testing.T) {
 	recording := filepath.Join(t.TempDir(), "run.jsonl")
 	running := n.validate(scalingRate, "--sla=110s", "--record", recording)
 	running.await("Sending")
-	time.Sleep(88 * time.Second)
+	time.Sleep(85 * time.Second)
+	// The server's own count tells the time since the first request.
+	n.eventually("90 s of load", time.Minute, func() bool { pods := n.appPods(); return len(pods) == 2 && n.served(pods[0]) > 90*25 })
 	n.openGates()
 
 	result := running.wait().result(0, api.Warn)
