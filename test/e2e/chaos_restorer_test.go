@@ -27,8 +27,7 @@ func TestChaosIsUndoneByARestorerThatGoesAfterThePlugin(t *testing.T) {
 			pod := n.restorerPod()
 			n.crash(pod)
 			n.awaitField("pod/"+pod, "{.status.containerStatuses[0].restartCount} {.status.containerStatuses[0].ready}", "1 true")
-			n.eventually("it to stand by again", time.Minute, func() bool { return strings.Contains(n.kubectl("logs", pod), "at zero") })
-			assert.Equal(n.t, "0", n.get("deploy/web", "{.spec.replicas}"))
+			n.awaitStandingBy(pod)
 			n.evict(pod)
 		},
 	}
@@ -73,6 +72,30 @@ func TestChaosIsUndoneWhereAPodMayNotHoldItsRights(t *testing.T) {
 	})), "--cascade=foreground")
 	n.deleteRestorerSlowly("background")
 	n.requireBack(selfRemoval, 1, "deploy/web")
+}
+
+func TestChaosWithAnImageIsUndoneByTheRestorersSuccessor(t *testing.T) {
+	t.Parallel()
+	n := newNamespace(t)
+	n.abandonAtZero(imageFlag(t))
+	first, role := n.restorerPod(), n.kubectl("get", "roles", "-o", "name")
+	allow := func(verbs string) {
+		n.kubectl("patch", role, "--type=json", "-p", `[{"op": "replace", "path": "/rules/0/verbs", "value": `+verbs+`}]`)
+	}
+	// Without its rights, the pod goes as silently as on a node that dies.
+	allow(`["list"]`)
+	n.eventually("its rights to go", time.Minute, func() bool { return strings.Contains(n.kubectl("logs", first), "Forbidden") })
+	n.kubectl("delete", "pod", first, "--grace-period=1")
+	allow(`["get", "patch"]`)
+	n.awaitField("jobs", "{.items[0].status.failed} {.items[0].status.ready}", "1 1")
+	n.awaitStandingBy(n.restorerPod())
+	n.evict(n.restorerPod())
+	n.requireBack(selfRemoval, 1, "deploy/web")
+}
+
+func (n *namespace) awaitStandingBy(pod string) {
+	n.eventually("the restorer to stand by", time.Minute, func() bool { return strings.Contains(n.kubectl("logs", pod), "at zero") })
+	assert.Equal(n.t, "0", n.get("deploy/web", "{.spec.replicas}"))
 }
 
 func TestChaosDoesNotHoldUpTheDeletionOfItsNamespace(t *testing.T) {
