@@ -113,6 +113,9 @@ func (r *router) findPort(ctx context.Context) error {
 	}
 	query := r.Port
 	query.GRPC = r.spec.Protocol == load.GRPC
+	if r.spec.Protocol == load.HTTP3 && r.Host == "" && !r.throughEdge() { // An edge speaks TCP to the Service.
+		query.Protocol = corev1.ProtocolUDP
+	}
 	if r.FromProbe {
 		var probe target.Probe
 		if probe, r.port, err = target.ChooseProbe(services, r.Target.ObjectRef, r.sample, query.Service); err == nil {

@@ -26,6 +26,8 @@ type PortQuery struct {
 	// PodPort, if set, is the pod's port that it must lead to.
 	PodPort int32
 	GRPC    bool
+	// Protocol is TCP unless set.
+	Protocol corev1.Protocol
 }
 
 // ServicePort is one way to the workload's pods.
@@ -47,9 +49,11 @@ func (w *Workload) Services(ctx context.Context) ([]corev1.Service, error) {
 
 // ChoosePort picks the Service that selects the pods, whatever its name, and its port for requests.
 func ChoosePort(services []corev1.Service, workload api.ObjectRef, pod *corev1.PodTemplateSpec, query PortQuery) (ServicePort, error) {
-	all := portsTo(services, pod)
+	protocol := cmp.Or(query.Protocol, corev1.ProtocolTCP)
+	all := portsTo(services, pod, protocol)
 	if len(all) == 0 {
-		return ServicePort{}, fmt.Errorf("no Service with a TCP port selects the pods of %s; make one with: %s", workload, workload.Kubectl("expose", "--port=PORT"))
+		return ServicePort{}, fmt.Errorf("no Service with a %s port selects the pods of %s; make one with: %s",
+			protocol, workload, workload.Kubectl("expose", "--port=PORT", "--protocol="+string(protocol)))
 	}
 	matching := slices.DeleteFunc(slices.Clone(all), func(p ServicePort) bool { return !p.matches(query) })
 	if len(matching) == 0 {
@@ -66,14 +70,14 @@ func ChoosePort(services []corev1.Service, workload api.ObjectRef, pod *corev1.P
 	return best, nil
 }
 
-func portsTo(services []corev1.Service, pod *corev1.PodTemplateSpec) (ports []ServicePort) {
+func portsTo(services []corev1.Service, pod *corev1.PodTemplateSpec, protocol corev1.Protocol) (ports []ServicePort) {
 	for i, service := range services {
 		if len(service.Spec.Selector) == 0 || service.Spec.Type == corev1.ServiceTypeExternalName ||
 			!labels.SelectorFromSet(service.Spec.Selector).Matches(labels.Set(pod.Labels)) {
 			continue
 		}
 		for _, port := range service.Spec.Ports {
-			if cmp.Or(port.Protocol, corev1.ProtocolTCP) == corev1.ProtocolTCP {
+			if cmp.Or(port.Protocol, corev1.ProtocolTCP) == protocol {
 				ports = append(ports, ServicePort{&services[i], port, cmp.Or(podPort(pod, port.TargetPort), defaultPodPort(port))})
 			}
 		}

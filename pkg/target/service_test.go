@@ -32,6 +32,7 @@ func TestChoosePort(t *testing.T) {
 		"by the pod's port":     {service("s", ip, "{port: 80, targetPort: web}, {port: 81}"), PortQuery{Port: "3000"}, "s.ns.svc:80"},
 		"its own number first":  {service("s", ip, "{port: 80, targetPort: 81}, {port: 81, targetPort: 82}"), PortQuery{Port: "81"}, "s.ns.svc:81"},
 		"no guess":              {service("s", ip, "{name: one, port: 7000}, {name: two, port: 7001}"), PortQuery{}, "s:7000 (one), s:7001 (two)"},
+		"UDP for HTTP/3":        {service("s", ip, "{name: https, port: 443}, {name: quic, port: 4433, protocol: UDP}"), PortQuery{Protocol: "UDP"}, "s.ns.svc:4433"},
 		"UDP only":              {service("s", ip, "{port: 53, protocol: UDP}"), PortQuery{}, "kubectl expose deployment/a"},
 	} {
 		var services []corev1.Service
