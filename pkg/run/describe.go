@@ -56,7 +56,7 @@ func describeShape(shape load.Shape, untilSettled bool) string {
 	if untilSettled {
 		text += fmt.Sprintf(" until the scale-up has settled, for at most %s", shape.Duration)
 	} else if shape.Hold > 0 {
-		text += fmt.Sprintf(" for %s, and on until the deleted pod has gone", shape.Duration-shape.Hold)
+		text += fmt.Sprintf(" for %s (or longer, until the deleted pod has gone)", shape.Duration-shape.Hold)
 	} else {
 		text += fmt.Sprintf(" for %s", shape.Duration)
 	}
