@@ -28,5 +28,8 @@ archives:
 checksum:
   name_template: checksums.txt
 
+release:
+  prerelease: auto
+
 changelog:
   disable: true
