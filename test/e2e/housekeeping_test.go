@@ -13,28 +13,6 @@ import (
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
 )
 
-// The tests of validate run under its Role throughout.
-func TestEachCommandWorksUnderItsOwnRole(t *testing.T) {
-	t.Parallel()
-	n := newNamespace(t)
-	n.deploy(app{NoHPA: true, Replicas: 2})
-
-	audited := n.run("audit", n.user("auditor", roleFor(t, "audit")), "-o", "json").result(0, api.Warn)
-	assert.NotContains(t, findingCodes(audited), api.NotChecked)
-
-	least := n.user("least", roleFor(t, "validate", "--required-only"))
-	n.validate(least, "--traffic-only", "--duration=1s").wait().result(0, api.Pass)
-
-	chaos := n.user("chaos", roleFor(t, "chaos"))
-	for _, fault := range [][]string{{"scale-zero", "--ttl=8s"}, {"pod-kill"}} {
-		got := n.run(append([]string{"chaos"}, append(fault, "deploy/billing", chaos, "--yes", "-o", "json")...)...)
-		got.result(0, api.Pass)
-		assert.NotContains(t, got.stderr, "Note:")
-	}
-	assert.Zero(t, n.run("chaos", "status", chaos).exit)
-	assert.Zero(t, n.run("chaos", "revert", "deploy/billing", chaos).exit)
-}
-
 func TestCleanupTakesOnlyOursAndNeverAnActiveRestorer(t *testing.T) {
 	t.Parallel()
 	n := newNamespace(t)

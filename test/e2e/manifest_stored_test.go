@@ -168,11 +168,12 @@ func storedScheduleInTheForeground(t *testing.T) {
 func storedScheduleByCronJob(t *testing.T) {
 	n := idleApp(t)
 	n.apply(scaleValidation("billing", `schedule: "@yearly", suspend: true, `+brief))
-	n.run("schedule", "install", storedObject, imageFlag(t), "-o", "json").result(0, "")
+	keeper := n.user("keeper", roleFor(t, "schedule", "--with-stored"))
+	n.run("schedule", "install", storedObject, imageFlag(t), keeper, "-o", "json").result(0, "")
 	assert.Equal(t, "true", n.get("cronjob/scale-sentry-billing", "{.spec.suspend}"))
 
 	n.editStored(`schedule: "0 0 2 1 *", timeZone: Asia/Tokyo, load: {baseRps: 8}`)
-	assert.Zero(t, n.run("schedule", "resume", storedObject).exit)
+	assert.Zero(t, n.run("schedule", "resume", storedObject, keeper).exit)
 	n.awaitEndedJobs(1)
 	status := n.storedStatus()
 	assert.Equal(t, api.Pass, status.Verdict)
@@ -180,6 +181,9 @@ func storedScheduleByCronJob(t *testing.T) {
 	assert.Equal(t, "01-01 15:00", status.NextRunTime.UTC().Format("01-02 15:04"))
 	assert.Equal(t, "0 0 2 1 * Asia/Tokyo", n.get("cronjob/scale-sentry-billing", "{.spec.schedule} {.spec.timeZone}"))
 
-	assert.Zero(t, n.run("schedule", "remove", "billing").exit)
+	assert.Zero(t, n.run("schedule", "remove", "billing", keeper).exit)
 	assert.Zero(t, n.storedStatus().NextRunTime)
+
+	n.run("validate", storedObject, "--rps=3", n.user("sre", roleFor(t, "validate", "--with-stored")), "-o", "json").result(0, api.Pass)
+	assert.EqualValues(t, 6, *n.storedStatus().TotalRequests)
 }
