@@ -108,5 +108,8 @@ func (f rbacFlags) rights(command string, workload target.ID) (required, optiona
 	if f.killPod {
 		required = append(required, chaos.Kill{Method: api.Delete}.Right())
 	}
-	return required, zero.OptionalRights()
+	// scale-zero --rps starts a generator, as a run on traffic alone does.
+	traffic := run.Validation{Target: workload}
+	traffic.Pods = validation.Pods
+	return required, append(zero.OptionalRights(), traffic.Rights()...)
 }

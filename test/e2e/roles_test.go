@@ -32,6 +32,7 @@ func TestEachCommandWorksUnderItsOwnRole(t *testing.T) {
 		got.result(0, api.Pass)
 		assert.NotContains(t, got.stderr, "Note:")
 	}
+	assert.Zero(t, n.run("chaos", "scale-zero", "deploy/billing", chaos, "--rps=1", "--allow-unhealthy", "--dry-run").exit)
 	assert.Zero(t, n.run("chaos", "status", chaos).exit)
 	assert.Zero(t, n.run("chaos", "revert", "deploy/billing", chaos).exit)
 }
