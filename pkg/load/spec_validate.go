@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -79,10 +80,10 @@ func (s Spec) ValidateWith(shape Shape) error {
 // ParseURL parses the URL of a target. Its errors do not quote the URL, which may hold secrets.
 func ParseURL(text string) (*url.URL, error) {
 	target, err := url.Parse(text)
-	if err != nil {
+	if err != nil && strings.Contains(text, "://") {
 		return nil, errors.New("the URL is not valid: look for spaces, a stray % or a bad port")
 	}
-	if target.Scheme != "http" && target.Scheme != "https" {
+	if err != nil || target.Scheme != "http" && target.Scheme != "https" {
 		return nil, errors.New("the URL must start with http:// or https://")
 	}
 	if target.Hostname() == "" {

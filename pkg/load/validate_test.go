@@ -37,6 +37,7 @@ func TestSpecRefusalsQuoteNoSecret(t *testing.T) {
 	const url = "http://ann:secret@shop.test/?secret"
 	for want, spec := range map[string]Spec{
 		"must start with http://": {URL: "shop.test/secret", Protocol: HTTP1},
+		"start with http:// or":   {URL: "127.0.0.1:8080", Protocol: HTTP1},
 		"is not valid":            {URL: "http://shop.test/secret%", Protocol: HTTP1},
 		"has no host":             {URL: "http:///secret", Protocol: HTTP1},
 		"between 1 and 65535":     {URL: "http://shop.test:99999", Protocol: HTTP1},
