@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/kube"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/schedule"
 )
 
 // completionLimit keeps a cluster that is out of reach from hanging the shell.
@@ -62,29 +63,45 @@ func completeWorkloads(ctx context.Context, factory *kube.Factory, typed string)
 	return names
 }
 
-// listNames offers nothing where anything goes wrong: a shell has no place for an error.
 func listNames(ctx context.Context, factory *kube.Factory, resource schema.GroupVersionResource, prefix string) []string {
-	ctx, cancel := context.WithTimeout(ctx, completionLimit)
-	defer cancel()
-	found := make(chan []string, 1)
-	go func() { // Discovery takes no context.
-		var names []string
-		defer func() { found <- names }()
-		cluster, err := factory.Connect()
-		if err != nil {
-			return
-		}
+	return askCluster(ctx, factory, func(ctx context.Context, cluster *kube.Cluster) (names []string) {
+		var err error
 		if resource.Resource == "namespaces" {
 			cluster.Namespace = ""
 		} else if resource, err = cluster.Mapper.ResourceFor(resource); err != nil {
-			return
+			return nil
 		}
 		if list, err := cluster.Dynamic.Resource(resource).Namespace(cluster.Namespace).List(ctx, metav1.ListOptions{}); err == nil {
 			for _, item := range list.Items {
 				names = append(names, prefix+item.GetName())
 			}
 		}
-	}()
+		return names
+	})
+}
+
+func completeSchedules(factory *kube.Factory) cobra.CompletionFunc {
+	return func(command *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+		return offer(askCluster(command.Context(), factory, func(ctx context.Context, cluster *kube.Cluster) (names []string) {
+			schedules, _ := schedule.List(ctx, cluster, cluster.Namespace)
+			for _, each := range schedules {
+				names = append(names, each.Name)
+			}
+			return names
+		}), typed)
+	}
+}
+
+// askCluster offers nothing where anything goes wrong: a shell has no place for an error.
+func askCluster(ctx context.Context, factory *kube.Factory, ask func(context.Context, *kube.Cluster) []string) []string {
+	ctx, cancel := context.WithTimeout(ctx, completionLimit)
+	defer cancel()
+	cluster, err := factory.Connect()
+	if err != nil {
+		return nil
+	}
+	found := make(chan []string, 1)
+	go func() { found <- ask(ctx, cluster) }() // Discovery takes no context.
 	select {
 	case names := <-found:
 		return names

@@ -52,6 +52,7 @@ func newScheduleChange(factory *kube.Factory, streams genericiooptions.IOStreams
 		Example: fmt.Sprintf(`  # By the name that schedule list shows, or by the file that was installed
   kubectl scale-sentry schedule %[1]s billing-nightly -n shop
   kubectl scale-sentry schedule %[1]s -f nightly.yaml -n shop`, verb),
+		ValidArgsFunction: completeSchedules(factory),
 	}
 	in := &validationInput{validateFlags: validateFlags{command: command}, factory: factory, dryRun: newChoice(dryRunNone)}
 	in.sources.Stdin = streams.In
