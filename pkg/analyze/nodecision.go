@@ -3,8 +3,10 @@ package analyze
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load"
 )
 
 // judgeNoDecision tells an HPA that did not act from a load that gave it no reason to.
@@ -40,11 +42,11 @@ func (a *Analysis) judgeNoDecision(result *api.Result, t timing) {
 }
 
 func (a *Analysis) loadTooShort(result *api.Result, when string) {
-	a.conclude(result, api.Inconclusive, "The load ended too soon to judge the scale-up.", api.Finding{
-		Code:    LoadTooShort,
-		Message: fmt.Sprintf("The load ended after %s, %s.", spoken(a.loadLength()), when),
-		Fix:     fmt.Sprintf("--duration %s", a.load.Shape.Duration+max(a.run.SLA, firstReadingBound)),
-	})
+	finding := api.Finding{Code: LoadTooShort, Message: fmt.Sprintf("The load ended after %s, %s.", spoken(a.loadLength()), when)}
+	if a.plan == nil { // A plan has its own length.
+		finding.Fix = fmt.Sprintf("--duration %s", a.load.Shape.Duration+max(a.run.SLA, firstReadingBound))
+	}
+	a.conclude(result, api.Inconclusive, "The load ended too soon to judge the scale-up.", finding)
 }
 
 func (a *Analysis) loadTooLight(result *api.Result) {
@@ -65,12 +67,26 @@ func (a *Analysis) loadTooLight(result *api.Result) {
 	if suggested, ok := a.suggestRate(rate, peak); ok {
 		result.ScaleUp.SuggestedRPS = suggested
 		finding.Message += fmt.Sprintf(" About %g requests/s would take it well past.", suggested)
-		finding.Fix = fmt.Sprintf("--rps %g", suggested)
+		finding.Fix = a.peakFlags(suggested)
 	} else {
 		finding.Message += " The load barely moved it: send requests that do more work, or many more of them."
-		finding.Fix = fmt.Sprintf("--path /PATH --rps %g", RoundRate(rate*10))
+		finding.Fix = strings.TrimSpace("--path /PATH " + a.peakFlags(RoundRate(rate*10)))
 	}
 	a.conclude(result, api.Inconclusive, "The load never took the HPA's metric past its target.", finding)
+}
+
+// peakFlags give the load that peak rate. A plan has none.
+func (a *Analysis) peakFlags(rate float64) string {
+	switch shape := a.load.Shape; {
+	case a.plan != nil:
+		return ""
+	case shape.Pattern == load.Ramp && a.rising():
+		return fmt.Sprintf("--end-rps %g", rate)
+	case len(shape.Spikes) > 0:
+		return fmt.Sprintf("--spike %s:%s:%g   # in place of the others", shape.Spikes[0].At, shape.Spikes[0].Duration, rate)
+	default:
+		return fmt.Sprintf("--rps %g", rate)
+	}
 }
 
 // suggestRate scales the rate by how far it moved the metric.

@@ -270,3 +270,16 @@ func TestAnHPAThatIsLimitedAtTheEndIsNamed(t *testing.T) {
 		full.judge(60, api.Pass, want...)
 	}
 }
+
+func TestTheFixOfALightLoadRaisesItsPeak(t *testing.T) {
+	for want, shape := range map[string]load.Shape{
+		"--rps 490":            {Pattern: load.Constant, RPS: 100},
+		"--end-rps 490":        {Pattern: load.Ramp, RPS: 10, EndRPS: 100},
+		"--spike 5s:1m0s:490 ": {Pattern: load.Spike, RPS: 10, Spikes: []load.SpikeWindow{{At: at(5), Duration: at(60), RPS: 100}}},
+	} {
+		shape.Duration = at(75)
+		s := newScript(t, 60, shape)
+		s.usage(50, 0.051)
+		assert.Contains(t, s.judge(75, api.Inconclusive, analyze.LoadTooLight).Findings[0].Fix, want)
+	}
+}

@@ -14,7 +14,6 @@ import (
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/kube"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/record"
-	"github.com/scale-sentry/kubectl-scale-sentry/pkg/store"
 )
 
 func newReport(factory *kube.Factory, streams genericiooptions.IOStreams) *cobra.Command {
@@ -69,13 +68,4 @@ func judgeRecording(source io.Reader) (*api.Result, error) {
 		return nil, err
 	}
 	return analysis.Result(), nil
-}
-
-// addTimeline gives a fetched result its charts, if its recording could be kept too.
-func addTimeline(ctx context.Context, result *api.Result, kept store.Report) {
-	if recording, err := kept.Recording(ctx); err == nil {
-		if recorded, err := judgeRecording(recording); err == nil {
-			result.Timeline = recorded.Timeline
-		}
-	}
 }

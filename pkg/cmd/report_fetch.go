@@ -56,3 +56,12 @@ func fetchReport(ctx context.Context, factory *kube.Factory, fetch fetcher, name
 	_, err = io.Copy(file, recording)
 	return result, errors.Join(err, file.Close())
 }
+
+// addTimeline gives a fetched result its charts, if its recording could be kept too.
+func addTimeline(ctx context.Context, result *api.Result, kept store.Report) {
+	if recording, err := kept.Recording(ctx); err == nil {
+		if recorded, err := judgeRecording(recording); err == nil {
+			result.Timeline = recorded.Timeline
+		}
+	}
+}

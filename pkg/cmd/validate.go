@@ -98,6 +98,9 @@ func (in *validationInput) each(ctx context.Context, args []string, act action) 
 		if err != nil {
 			return nil, err
 		}
+		if env.DryRun && result.DryRun == nil { // One that was refused is no run either.
+			result.Run = nil
+		}
 		if results = append(results, result); ctx.Err() != nil {
 			result.Interrupted = true
 			break

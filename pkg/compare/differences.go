@@ -64,6 +64,9 @@ func describeLoad(load *api.Load) string {
 	if load == nil {
 		return ""
 	}
+	if load.Pattern == "Plan" {
+		return "a plan " + load.Course
+	}
 	text := fmt.Sprintf("%s %s %s", load.Pattern, cmp.Or(rate(load.RPS), "closed loop"), load.Course)
 	if load.WarmupSeconds > 0 {
 		text += fmt.Sprintf(" after a warm-up of %g s", load.WarmupSeconds)

@@ -5,6 +5,7 @@ import (
 	"encoding/xml"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
 )
@@ -74,9 +75,9 @@ func writeJUnit(w io.Writer, result *api.Result) error {
 func verdictCase(result *api.Result) junitCase {
 	c := junitCase{Class: toolName, Name: "verdict"}
 	problem := &junitProblem{Message: result.Reason, Type: string(result.Verdict)}
-	switch result.Verdict.ExitCode(result.FailOnWarn) {
+	switch result.ExitCode() {
 	case api.ExitOK:
-		c.Output = string(result.Verdict) + ": " + result.Reason
+		c.Output = strings.TrimPrefix(string(result.Verdict)+": "+result.Reason, ": ")
 	case api.ExitFail:
 		c.Failure = problem
 	default:

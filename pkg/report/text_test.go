@@ -58,3 +58,7 @@ func TestTheLiveViewSaysWhatIsLeft(t *testing.T) {
 	status.Of = 30 * time.Second
 	assert.Contains(t, statusLine(&status), "load 12s (18s left)")
 }
+
+func TestARunLeftToTheClusterIsNoErrorInJUnit(t *testing.T) {
+	assert.Nil(t, verdictCase(&api.Result{Detached: &api.Detached{}}).Error)
+}

@@ -61,8 +61,10 @@ type journal struct {
 	closed   bool
 }
 
+func newRunID() string { return strings.ToLower(rand.Text()[:8]) }
+
 func openJournal(env Env, run record.Run) (*journal, error) {
-	j := &journal{console: env.Console, id: strings.ToLower(rand.Text()[:8]), zero: time.Now(), analysis: analyze.New(), copy: env.Recording}
+	j := &journal{console: env.Console, id: newRunID(), zero: time.Now(), analysis: analyze.New(), copy: env.Recording}
 	if err := j.openFile(env); err != nil {
 		return nil, err
 	}

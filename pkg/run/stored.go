@@ -13,6 +13,7 @@ import (
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/kube"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/store"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/target"
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/version"
 )
 
 // ErrDeclined is what a Console's Confirm returns when the user says no.
@@ -42,6 +43,12 @@ func (m Manifest) Run(ctx context.Context, env Env, cluster *kube.Cluster, cause
 		result = m.runStored(ctx, env, cluster, cause)
 	}
 	result.Interrupted = result.Interrupted || ctx.Err() != nil
+	if result.Run == nil { // It must count in the metrics, or the last Pass would stand for a schedule that no longer runs.
+		result.Run = &api.Run{
+			ID: newRunID(), Command: "validate", Version: version.String(), StartedAt: time.Now().UTC().Round(time.Millisecond),
+			Context: cluster.Context, Target: new(m.Workload()),
+		}
+	}
 	return result
 }
 

@@ -57,6 +57,8 @@ func TestManifestFileRunsEachValidationAndKeepsTheHistory(t *testing.T) {
 
 	n.kubectl("delete", "secret", "token")
 	requireFinding(t, n.run("validate", "-f", file, "--dry-run=server", "-o", "json").result(2, api.Error), "SecretMissing")
+	assert.Empty(t, n.run("validate", "-f", file, "--dry-run=server", "-o", "prometheus").stdout, "a dry run is not counted")
+	assert.Regexp(t, `runs_total\{name="private",.*verdict="unknown"\} 1`, n.run("validate", "-f", file, "-o", "prometheus").stdout)
 
 	n.kubectl("delete", "deploy/billing")
 	n.eventually("the history to go with the workload", time.Minute, func() bool {
