@@ -1,6 +1,7 @@
 package analyze
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -64,8 +65,18 @@ func (a *Analysis) starved() bool {
 	late, scheduled := segment.limits[load.LimitCPU], segment.totals().Scheduled()
 	lateShare := float64(late) / float64(max(scheduled, 1))
 	lateFor := time.Duration(lateShare * float64(a.loadLength()-a.load.Shape.Warmup))
-	return late*100 > scheduled*maxLimitedPercent && (lateFor > hiccup || lateShare > 0.5) ||
+	return late*100 > scheduled*maxLimitedPercent && (lateFor > hiccup || lateShare > 0.5) && !a.merelyJittered() ||
 		segment.throttled()*100 > segment.length()*maxThrottledPercent
+}
+
+// merelyJittered reports whether so few requests were late, and by so little, that it moves neither
+// the HPA's metric nor any request past a limit that it is judged by.
+func (a *Analysis) merelyJittered() bool {
+	const shareOfLimit = 10
+	segment, timeout := a.measured(), cmp.Or(a.route.Timeout, load.DefaultTimeout)
+	harmless := min(hiccup, timeout/shareOfLimit, cmp.Or(a.run.MaxP99, timeout)/shareOfLimit)
+	return segment.limits[load.LimitCPU]*100 <= segment.totals().Scheduled()*maxThrottledPercent &&
+		time.Duration(segment.lateness.ValueAtPercentile(99))*time.Microsecond <= harmless
 }
 
 func (s *segment) throttled() (longest time.Duration) {

@@ -17,13 +17,7 @@ import (
 // TestWhoIsBlamedForTraffic judges 1,000 requests a second for 10 s, with --max-p99 100ms.
 func TestWhoIsBlamedForTraffic(t *testing.T) {
 	const ms = time.Millisecond
-	all := func(value time.Duration) load.Histogram {
-		histogram := load.NewHistogram()
-		require.NoError(t, histogram.RecordValue(value.Microseconds()))
-		encoded, err := load.EncodeHistogram(histogram)
-		require.NoError(t, err)
-		return encoded
-	}
+	all := func(value time.Duration) load.Histogram { return histogramOf(t, value) }
 	limits := func(cause load.LimitCause, count int64) []load.Limit {
 		return []load.Limit{{Cause: cause, Count: count}}
 	}
@@ -57,15 +51,7 @@ func TestWhoIsBlamedForTraffic(t *testing.T) {
 			interval.Totals.Failed += failure.Count
 		}
 		interval.Totals.Succeeded = 10_000 - interval.Totals.Scheduled()
-		analysis := analyze.New()
-		for _, event := range []record.Event{
-			&record.Run{Command: "load", MaxP99: 100 * ms},
-			&record.Load{Command: 1, Shape: load.Shape{Pattern: load.Constant, RPS: 1000, Duration: interval.End}},
-			&record.GeneratorLine{Line: agent.Line{Number: 1, Command: 1, Interval: &interval, Ended: agent.Completed}},
-			&record.End{},
-		} {
-			require.NoError(t, analysis.Add(record.Entry{Event: event}))
-		}
+		analysis := analysisOf(t, interval, 0, 100*ms)
 		assert.Equal(t, test.want, analysis.Result().Verdict, name)
 
 		if name == "slow" {
@@ -73,4 +59,46 @@ func TestWhoIsBlamedForTraffic(t *testing.T) {
 			assert.Equal(t, api.Inconclusive, analysis.Result().Verdict, "the lines that were lost may have held the quick requests")
 		}
 	}
+}
+
+func TestSlightLatenessSpoilsOnlyARunWithATightLimit(t *testing.T) {
+	const ms = time.Millisecond
+	for _, c := range []struct {
+		late                      int64
+		lateness, timeout, maxP99 time.Duration
+		want                      api.Verdict
+	}{
+		{late: 20, lateness: 160 * ms, want: api.Pass},
+		{late: 51, lateness: 160 * ms, want: api.Inconclusive},
+		{late: 20, lateness: 600 * ms, want: api.Inconclusive},
+		{late: 20, lateness: 160 * ms, timeout: time.Second, want: api.Inconclusive},
+		{late: 20, lateness: 160 * ms, maxP99: time.Second, want: api.Inconclusive},
+	} {
+		interval := load.Interval{
+			End: time.Minute, Totals: load.Counts{Succeeded: 1000}, Lateness: histogramOf(t, c.lateness), Limits: []load.Limit{{Cause: load.LimitCPU, Count: c.late}},
+		}
+		assert.Equal(t, c.want, analysisOf(t, interval, c.timeout, c.maxP99).Result().Verdict, "%+v", c)
+	}
+}
+
+func histogramOf(t *testing.T, value time.Duration) load.Histogram {
+	histogram := load.NewHistogram()
+	require.NoError(t, histogram.RecordValue(value.Microseconds()))
+	encoded, err := load.EncodeHistogram(histogram)
+	require.NoError(t, err)
+	return encoded
+}
+
+// analysisOf is a whole load of one interval.
+func analysisOf(t *testing.T, interval load.Interval, timeout, maxP99 time.Duration) *analyze.Analysis {
+	analysis := analyze.New()
+	for _, event := range []record.Event{
+		&record.Run{Command: "load", MaxP99: maxP99}, &record.Route{Timeout: timeout},
+		&record.Load{Command: 1, Shape: load.Shape{Pattern: load.Constant, RPS: 1000, Duration: interval.End}},
+		&record.GeneratorLine{Line: agent.Line{Number: 1, Command: 1, Interval: &interval, Ended: agent.Completed}},
+		&record.End{},
+	} {
+		require.NoError(t, analysis.Add(record.Entry{Event: event}))
+	}
+	return analysis
 }

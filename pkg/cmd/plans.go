@@ -44,7 +44,7 @@ func (f *catalogFlag) complete(*cobra.Command, []string, string) (choices []cobr
 }
 
 func newPlans(streams genericiooptions.IOStreams) *cobra.Command {
-	command := &cobra.Command{
+	return group(&cobra.Command{
 		Use:   "plans",
 		Short: "The catalog of named load plans",
 		Long:  "A plan's name stands for one exact load, so that results from different sites can be compared.\nRun one with --plan on validate or load.",
@@ -54,11 +54,7 @@ func newPlans(streams genericiooptions.IOStreams) *cobra.Command {
 
   # Rehearse it in 54 s on whatever the workload speaks
   kubectl scale-sentry validate deploy/billing --plan CAP-FIND-KNEE-30M --time-scale 0.03 --adapt`,
-		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
-	}
-	command.AddCommand(newPlansList(streams), newPlansShow(streams), newPlansLint(streams), newPlansServe(streams))
-	return command
+	}, newPlansList(streams), newPlansShow(streams), newPlansLint(streams), newPlansServe(streams))
 }
 
 func newPlansList(streams genericiooptions.IOStreams) *cobra.Command {

@@ -136,8 +136,11 @@ func TestValidateCalibratesThenWaitsAndReusesTheRate(t *testing.T) {
 	assert.InDelta(t, 18, first.Run.Load.RPS, 8)
 	assert.Equal(t, int32(1), first.ScaleUp.FromReplicas, "calibration caused no scaling")
 
-	got := n.validate().wait()
-	second := got.result(0, api.Pass)
+	again := n.validate()
+	again.await("Ready\n")
+	again.signal(os.Interrupt)
+	got := again.wait()
+	second := got.result(130, api.Inconclusive)
 	assert.Contains(t, got.stderr, "coming down from 2 replicas to 1")
 	assert.Equal(t, api.RateReused, second.Run.Load.RateSource)
 	assert.Equal(t, first.Run.Load.RPS, second.Run.Load.RPS)
