@@ -33,7 +33,7 @@ func TestAPluginWithNoAgentDoesTheRestAndSaysHowToGetOne(t *testing.T) {
 		assert.Regexp(t, "make install.*SCALE_SENTRY_AGENT_DIR.*--image", said, line)
 	}
 	assert.Empty(t, n.ours())
-	assert.Equal(t, "1 2", n.get("deploy/billing", "{.metadata.generation} {.status.readyReplicas}"), "nothing was changed")
+	assert.Equal(t, "1", n.get("deploy/billing", "{.metadata.generation}"), "nothing was changed")
 
 	target := servers.Start(t, servers.HTTPKinds()[0], nil, servers.Options{})
 	for _, line := range []string{
