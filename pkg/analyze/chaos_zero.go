@@ -48,7 +48,7 @@ func (a *Analysis) scaleZeroSpoilt(r recovery) (code api.Code, reason, message s
 	case by != api.ByPlugin && by != api.ByRestorer:
 		return ChaosEndedEarly, "The fault was reverted from elsewhere.", fmt.Sprintf("The count came back %s, as by `chaos revert`.", lasted)
 	case !f.podsGone.reached:
-		return ChaosHadNoEffect, "The pods did not go.", fmt.Sprintf("The count was zero for %s, and no fewer than %d pods stayed Ready.", spoken(r.from-f.injected.at), f.lowest)
+		return ChaosHadNoEffect, "The pods did not go.", fmt.Sprintf("The count was zero for %s, and no fewer than %s stayed Ready.", spoken(r.from-f.injected.at), api.Plural(f.lowest, "pod"))
 	default:
 		return "", "", ""
 	}

@@ -54,16 +54,16 @@ func (a *Analysis) diagnoseEndpointChanges(result *api.Result) {
 	if cold := a.measured().tally(func(at time.Duration) bool { return arrivals.hold(at) && !drained(at) }); cold.exceeds(max(usual, justBefore.rate())) {
 		result.Add(api.Finding{
 			Code: ColdStartLeakage, Severity: criticalFrom(50, cold.failed), Object: a.target(),
-			Message: fmt.Sprintf("%d requests failed (%s) within %s of a pod entering the endpoints, where %.2f%% did otherwise. Its readiness probe passes before it can serve: probe a path that works only then.",
-				cold.failed, cold.kinds(), coldStartTime, usual*100),
+			Message: fmt.Sprintf("%s failed (%s) within %s of a pod entering the endpoints, where %.2f%% did otherwise. Its readiness probe passes before it can serve: probe a path that works only then.",
+				api.Plural(cold.failed, "request"), cold.kinds(), coldStartTime, usual*100),
 		})
 		result.AddUnsaid(a.skewNote())
 	}
 	if left := a.measured().tally(func(at time.Duration) bool { return departures.hold(at) && !drained(at) && !arrivals.hold(at) }); left.exceeds(usual) {
 		result.Add(api.Finding{
 			Code: UngracefulDrain, Severity: criticalFrom(25, left.failed), Object: a.target(),
-			Message: fmt.Sprintf("%d requests failed (%s) as pods that we did not delete left the endpoints, where %.2f%% did otherwise. A deletion of our own would size the fix.",
-				left.failed, left.kinds(), usual*100),
+			Message: fmt.Sprintf("%s failed (%s) as pods that we did not delete left the endpoints, where %.2f%% did otherwise. A deletion of our own would size the fix.",
+				api.Plural(left.failed, "request"), left.kinds(), usual*100),
 			Fix: "--kill-pod",
 		})
 		result.AddUnsaid(a.skewNote())

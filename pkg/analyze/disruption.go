@@ -129,9 +129,9 @@ func (a *Analysis) judgeDisruption(result *api.Result, sound bool) {
 	case !sound || a.scaling.changed != "":
 	case drain.exceeds(usual):
 		deleted := d.removal.Sent - start
-		a.conclude(result, api.Fail, fmt.Sprintf("Deleting a pod cost %d requests.", drain.failed), api.Finding{
+		a.conclude(result, api.Fail, fmt.Sprintf("Deleting a pod cost %s.", api.Plural(drain.failed, "request")), api.Finding{
 			Code: UngracefulDrain, Object: pod, Fix: fix,
-			Message: fmt.Sprintf("%d requests failed (%s) from %s to %s after its deletion, where %.2f%% did otherwise. %s %s", drain.failed, drain.kinds(),
+			Message: fmt.Sprintf("%s failed (%s) from %s to %s after its deletion, where %.2f%% did otherwise. %s %s", api.Plural(drain.failed, "request"), drain.kinds(),
 				spoken(max(0, drain.first-deleted)), spoken(drain.last-deleted), usual*100, describeExit(result.Disruption), advice),
 		})
 		result.AddUnsaid(a.skewNote())

@@ -65,7 +65,7 @@ func (a *Analysis) judgeTooSlow(result *api.Result, t timing, verdict api.Verdic
 	case t.step == nil:
 		reason = fmt.Sprintf("The HPA had asked for no pod after %s, beyond the SLA of %s.", elapsed, a.run.SLA)
 	case t.step.reached[ready].reached:
-		reason = fmt.Sprintf("The HPA was still held back at %d pods after %s, beyond the SLA of %s.", t.step.to, elapsed, a.run.SLA)
+		reason = fmt.Sprintf("The HPA was still held back at %s after %s, beyond the SLA of %s.", api.Plural(t.step.to, "pod"), elapsed, a.run.SLA)
 	default:
 		reason = fmt.Sprintf("Only %d of %d pods were Ready after %s, beyond the SLA of %s.", a.pods.counts[ready], t.step.to, elapsed, a.run.SLA)
 	}
@@ -113,7 +113,7 @@ func (a *Analysis) noteHPAConditions(result *api.Result) {
 	if condition, held := a.scaling.holding(); held && !result.Has(api.HPAPolicyLimited) {
 		result.Add(api.Finding{
 			Code: HPAScalingLimited, Severity: api.Warning, Object: hpa.String(), Fix: hpa.Kubectl("describe"),
-			Message: fmt.Sprintf("At the end, its scale-up behaviour still held the HPA at %d pods: %s.", a.scaling.replicas(), condition.Message),
+			Message: fmt.Sprintf("At the end, its scale-up behaviour still held the HPA at %s: %s.", api.Plural(a.scaling.replicas(), "pod"), condition.Message),
 		})
 	}
 	// The condition lingers from the last decision, when fewer pods bore the load.

@@ -28,9 +28,9 @@ func (a *Analysis) Unrest() *Unrest {
 	case a.run.SLA == 0 || hpa == nil:
 		return nil
 	case counts[created] > replicas:
-		return unsteady("it has %d pods for %d replicas, as during a rollout", counts[created], replicas)
+		return unsteady("it has %s for %s, as during a rollout", api.Plural(counts[created], "pod"), api.Plural(replicas, "replica"))
 	case replicas < hpa.Min:
-		return unsteady("it has %d replicas, below the HPA's minimum of %d", replicas, hpa.Min)
+		return unsteady("it has %s, below the HPA's minimum of %d", api.Plural(replicas, "replica"), hpa.Min)
 	}
 
 	last, read := latest(a.readings())

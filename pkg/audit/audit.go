@@ -126,10 +126,10 @@ func (a *auditor) conclude() {
 			count[finding.Severity]++
 		}
 	}
-	summary := fmt.Sprintf("%d critical, %s, %d info and %d waived in %s.", count[api.Critical], plural(count[api.Warning], "warning"),
-		count[api.Info], a.result.Audit.Waived, plural(len(a.result.Audit.Workloads), "workload"))
+	summary := fmt.Sprintf("%d critical, %s, %d info and %d waived in %s.", count[api.Critical], api.Plural(count[api.Warning], "warning"),
+		count[api.Info], a.result.Audit.Waived, api.Plural(len(a.result.Audit.Workloads), "workload"))
 	if unchecked > 0 {
-		summary += fmt.Sprintf(" %s could not be checked.", plural(unchecked, "thing"))
+		summary += fmt.Sprintf(" %s could not be checked.", api.Plural(unchecked, "thing"))
 	}
 	switch {
 	case count[api.Critical] > 0:

@@ -29,12 +29,12 @@ func (a *auditor) judgeRollout(w *workload) {
 	strategy := w.Strategy
 	switch {
 	case strategy.Recreate:
-		report(surgeFirst, "Its strategy is Recreate, so a rollout stops %d of %s before it starts a new one.", max(w.count, 1), plural(max(w.count, 1), "pod"))
+		report(surgeFirst, "Its strategy is Recreate, so a rollout stops %d of %s before it starts a new one.", max(w.count, 1), api.Plural(max(w.count, 1), "pod"))
 	case w.Kind == model.KindDeployment:
 		quarter := intstr.FromString("25%")
 		unavailable, surge := ptr.Deref(strategy.MaxUnavailable, quarter), ptr.Deref(strategy.MaxSurge, quarter)
 		if scaled(unavailable, false) >= replicas {
-			report(surgeFirst, dropsAll, when, replicas, plural(replicas, "pod"), unavailable.String(), "")
+			report(surgeFirst, dropsAll, when, replicas, api.Plural(replicas, "pod"), unavailable.String(), "")
 		} else if replicas == 1 && scaled(surge, true) == 0 {
 			report(surgeFirst, dropsAll, when, 1, "1 pod", unavailable.String(), ", which becomes 1 when maxSurge is 0")
 		}
@@ -45,6 +45,6 @@ func (a *auditor) judgeRollout(w *workload) {
 		}
 	// A lone pod that keeps its name or its node cannot be replaced any other way.
 	case replicas >= 2 && scaled(*strategy.MaxUnavailable, w.Kind == model.KindDaemonSet) >= replicas:
-		report(oneAtATime, dropsAll, when, replicas, plural(replicas, "pod"), strategy.MaxUnavailable.String(), "")
+		report(oneAtATime, dropsAll, when, replicas, api.Plural(replicas, "pod"), strategy.MaxUnavailable.String(), "")
 	}
 }

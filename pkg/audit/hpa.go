@@ -84,7 +84,7 @@ func (j *scaling) judgeUnscaled() {
 	if !j.isTarget(&j.w.Object) || !j.w.scalable() || j.unlisted(model.KindHPA, model.KindScaledObject) {
 		return
 	}
-	finding := api.Finding{Code: api.NoAutoscaler, Severity: api.Info, Message: fmt.Sprintf("No HPA or ScaledObject targets it, so it stays at %s.", plural(j.w.count, "replica")),
+	finding := api.Finding{Code: api.NoAutoscaler, Severity: api.Info, Message: fmt.Sprintf("No HPA or ScaledObject targets it, so it stays at %s.", api.Plural(j.w.count, "replica")),
 		Fix: j.w.Kubectl("autoscale", fmt.Sprintf("--min=%d", max(j.w.count, 1)), fmt.Sprintf("--max=%d", 3*max(j.w.count, 1)))}
 	if len(j.Checks) == 1 {
 		finding.Severity = api.Warning

@@ -61,7 +61,7 @@ func (a *auditor) judgeNode(namespaces []*namespace) {
 		commands = append(commands, b.Kubectl("describe"))
 	}
 	a.result.Add(api.Finding{Code: NodeDrainBlocked, Severity: api.Critical, Object: model.KindNode + "/" + a.Node, Fix: strings.Join(commands, "\n"),
-		Message: fmt.Sprintf("Draining its %s would hang on %s: %s.", plural(d.Pods, "pod"), plural(len(d.blockers), "budget"),
+		Message: fmt.Sprintf("Draining its %s would hang on %s: %s.", api.Plural(d.Pods, "pod"), api.Plural(len(d.blockers), "budget"),
 			listOf(d.blockers, func(b *budget) string { return b.Namespace + "/" + b.Name }))})
 }
 

@@ -95,7 +95,7 @@ func (b *budget) describePods(replicas func(*workload) int) string {
 		case selected < replicas(w):
 			return fmt.Sprintf("%s (%d of its %d pods)", w.title(), selected, replicas(w))
 		default:
-			return fmt.Sprintf("%s (%s)", w.title(), plural(selected, "pod"))
+			return fmt.Sprintf("%s (%s)", w.title(), api.Plural(selected, "pod"))
 		}
 	})
 }

@@ -7,6 +7,8 @@ import (
 
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
 )
 
 // rule is what a budget demands. Both fields may be nil.
@@ -105,7 +107,7 @@ func (t tally) String() string {
 	if t.pods < t.mustStay() {
 		return fmt.Sprintf("%s; with only %d healthy, 0 evictions are allowed", demand, t.pods)
 	}
-	return fmt.Sprintf("%s; %d healthy - %d = %s allowed", demand, t.pods, t.mustStay(), plural(t.allowed(), "eviction"))
+	return fmt.Sprintf("%s; %d healthy - %d = %s allowed", demand, t.pods, t.mustStay(), api.Plural(t.allowed(), "eviction"))
 }
 
 func (t tally) share(amount *intstr.IntOrString) string {

@@ -5,13 +5,6 @@ import (
 	"strings"
 )
 
-func plural(count int, noun string) string {
-	if count == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", count, noun)
-}
-
 // listOf names the first few items and counts the rest.
 func listOf[T any](items []T, name func(T) string) string {
 	const most = 5

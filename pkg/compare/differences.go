@@ -87,7 +87,7 @@ func describeClaim(result *api.Result) string {
 
 func describeFault(chaos *api.Chaos) string {
 	if chaos.Fault == api.PodKill {
-		return fmt.Sprintf("%d pods removed by %s", len(chaos.Removed), chaos.Method)
+		return fmt.Sprintf("%s removed by %s", api.Plural(len(chaos.Removed), "pod"), chaos.Method)
 	}
 	return fmt.Sprintf("%s for %g s", chaos.Fault, chaos.TTLSeconds)
 }

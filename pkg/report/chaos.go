@@ -50,7 +50,7 @@ func (p *page) scaleZero(chaos *api.Chaos) {
 	if chaos.PodsExitedSeconds != nil {
 		pods += ", and they had exited" + after(chaos.PodsExitedSeconds)
 	}
-	p.field("Fault", fmt.Sprintf("scaled from %d pods to 0; %s", chaos.OriginalReplicas, pods))
+	p.field("Fault", fmt.Sprintf("scaled from %s to 0; %s", api.Plural(chaos.OriginalReplicas, "pod"), pods))
 	if chaos.OwnerReported != "" {
 		p.field("Owner", "said "+chaos.OwnerReported+after(chaos.OwnerReportedSeconds))
 	}

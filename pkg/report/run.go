@@ -33,7 +33,7 @@ func (p *page) disruption(d *api.Disruption) {
 	case d.Pod == "":
 		p.field("Deletion", "skipped: "+d.Skipped)
 	case d.ExitedSeconds == nil:
-		p.field("Deletion", fmt.Sprintf("%s at %.1f s, not seen to exit; %d requests failed", d.Pod, d.AtSeconds, d.Failed))
+		p.field("Deletion", fmt.Sprintf("%s at %.1f s, not seen to exit; %s failed", d.Pod, d.AtSeconds, api.Plural(d.Failed, "request")))
 	default:
 		p.field("Deletion", fmt.Sprintf("%s at %.1f s, exited in %.1f s; %d failed", d.Pod, d.AtSeconds, *d.ExitedSeconds, d.Failed))
 	}

@@ -24,7 +24,7 @@ func (p *page) scaleUp(scaleUp *api.ScaleUp) {
 	sla := time.Duration(scaleUp.SLASeconds * float64(time.Second))
 	switch counts := fmt.Sprintf("%d to %d pods", scaleUp.FromReplicas, scaleUp.ToReplicas); {
 	case len(scaleUp.Steps) == 0:
-		p.field("Scale-up", fmt.Sprintf("none, from %d pods; the SLA is %s", scaleUp.FromReplicas, sla))
+		p.field("Scale-up", fmt.Sprintf("none, from %s; the SLA is %s", api.Plural(scaleUp.FromReplicas, "pod"), sla))
 		return
 	case scaleUp.Seconds == nil:
 		p.field("Scale-up", fmt.Sprintf("%s, %d Ready at the end; the SLA is %s", counts, scaleUp.ReadyReplicas, sla))

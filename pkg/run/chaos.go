@@ -162,7 +162,7 @@ func (c *chaosRun) announce() {
 	say := c.console.Say
 	say("Context    %s", c.cluster.Context)
 	say("Namespace  %s", c.Target.Namespace)
-	say("Workload   %s, with %d pods Ready", c.Target.TypeName(), c.ready())
+	say("Workload   %s, with %s Ready", c.Target.TypeName(), api.Plural(c.ready(), "pod"))
 	managers := make([]string, len(c.managers))
 	for i, manager := range c.managers {
 		managers[i] = manager.String()
@@ -172,10 +172,10 @@ func (c *chaosRun) announce() {
 	case c.Fault == api.PodKill:
 		say("Fault      %s %d of them, which leaves %d Ready", c.Kill.Method, c.Kill.Count, int(c.ready())-c.Kill.Count)
 	case c.restorer == nil:
-		say("Fault      all %d pods go, for up to %s", c.subject.Replicas, c.TTL)
+		say("Fault      from %s to none, for up to %s", api.Plural(c.subject.Replicas, "pod"), c.TTL)
 		say("Restorer   none: if this process dies, the workload stays at zero until `chaos revert`")
 	default:
-		say("Fault      all %d pods go, for up to %s", c.subject.Replicas, c.TTL)
+		say("Fault      from %s to none, for up to %s", api.Plural(c.subject.Replicas, "pod"), c.TTL)
 		say("Restorer   Job %s brings them back if this process cannot", c.restorer.Name())
 	}
 	if c.load != nil {

@@ -33,7 +33,9 @@ func RunExperiments(ctx context.Context, env Env, cluster *kube.Cluster, flags C
 		env.Console.Say("Experiment %d of %d: %s", i+1, len(experiments), experiment.Name)
 		result, err := RunChaos(ctx, env, cluster, flags.withExperiment(experiment))
 		if err != nil {
-			return nil, err
+			// The experiments before it have run, so their results must still be told.
+			result = api.NewResult()
+			result.Judge(api.Error, err.Error())
 		}
 		all.Results, all.Interrupted = append(all.Results, result), result.Interrupted
 		all.Add(result.Findings...)

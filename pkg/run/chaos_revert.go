@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/chaos"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/kube"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/restore"
@@ -42,8 +43,8 @@ func Revert(ctx context.Context, console Console, cluster *kube.Cluster, id targ
 			return fmt.Sprintf("%s: marker removed; it held the count 0, so the workload stays at zero", id), nil
 		}
 		// The count is what matters, and a caller may well lack the right to Events.
-		_ = store.Event(ctx, cluster, object, corev1.EventTypeNormal, "ChaosRestored", fmt.Sprintf("chaos revert restored %d replicas.", outcome.Replicas))
-		return fmt.Sprintf("%s: restored to %d replicas", id, outcome.Replicas), nil
+		_ = store.Event(ctx, cluster, object, corev1.EventTypeNormal, "ChaosRestored", fmt.Sprintf("chaos revert restored %s.", api.Plural(outcome.Replicas, "replica")))
+		return fmt.Sprintf("%s: restored to %s", id, api.Plural(outcome.Replicas, "replica")), nil
 	case restore.Kept:
 		return fmt.Sprintf("%s: marker removed; the count of %d that was set since then stands", id, outcome.Replicas), nil
 	default:

@@ -175,8 +175,8 @@ func (c *chaosRun) undo(ctx context.Context, expires time.Time) {
 		return // An arm that is left over harms nothing, and the next run replaces it.
 	case outcome.Action == restore.Restored:
 		undone.By = api.ByPlugin
-		c.tell(ctx, "ChaosRestored", fmt.Sprintf("Restored %d replicas.", outcome.Replicas))
-		c.console.Say("Restored %d replicas.", outcome.Replicas)
+		c.tell(ctx, "ChaosRestored", fmt.Sprintf("Restored %s.", api.Plural(outcome.Replicas, "replica")))
+		c.console.Say("Restored %s.", api.Plural(outcome.Replicas, "replica"))
 	case err != nil && !ask(c.journal, (*analyze.Analysis).FaultOver):
 		c.stranded, undone.Error, undone.Fix = true, fmt.Sprintf("%v. %s", err, behind), commands
 	}

@@ -161,7 +161,7 @@ func TestAuditOfACustomOwner(t *testing.T) {
   names: {kind: %s, plural: %[1]ss}, versions: [{name: v1, served: true, storage: true, subresources: {%[4]s},
   schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`, name, group, kind, subresources))
 		t.Cleanup(func() { n.kubectl("delete", "crd", name+"s."+group, "--wait=false") })
-		n.kubectl("wait", "crd/"+name+"s."+group, "--for=condition=Established")
+		n.awaitEstablished("crd/" + name + "s." + group)
 		n.eventually("discovery", time.Minute, func() bool { return strings.Contains(n.kubectl("api-resources", "--api-group", group), kind) })
 		n.apply(fmt.Sprintf("{apiVersion: %s/v1, kind: %s, metadata: {name: %s}, spec: {replicas: 1}}", group, kind, name))
 		n.apply(fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: %s, labels: {app: %[1]s}, ownerReferences: [{apiVersion: %s/v1, kind: %s, name: %[1]s, uid: %[4]s, controller: true}]},

@@ -37,7 +37,7 @@ spec:
   names: {kind: Shop, plural: shops}
   versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]`, n.shopGroup()))
 	n.t.Cleanup(func() { n.kubectl("delete", "crd", "shops."+n.shopGroup(), "--wait=false") })
-	n.kubectl("wait", "crd/shops."+n.shopGroup(), "--for=condition=Established")
+	n.awaitEstablished("crd/shops." + n.shopGroup())
 }
 
 // operate runs the operator until the test ends. It restores the count 3 s or more after it has seen the pods go.

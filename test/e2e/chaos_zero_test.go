@@ -134,7 +134,7 @@ func TestChaosYieldsToOtherWriters(t *testing.T) {
 	n.eventually("the marker to be put back", time.Minute, func() bool {
 		return strings.Contains(n.get("deploy/stripped", "{.metadata.annotations}"), restore.CountAnnotation)
 	})
-	assert.Contains(t, n.run("chaos", "revert", "deploy/stripped").stdout, "restored to 1 replicas")
+	assert.Contains(t, n.run("chaos", "revert", "deploy/stripped").stdout, "restored to 1 replica")
 	scaled.await(atZero)
 	n.kubectl("scale", "deploy/scaled", "--replicas=2")
 	remade.await(atZero)
