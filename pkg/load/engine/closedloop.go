@@ -10,8 +10,10 @@ import (
 const (
 	// gatherFrom is the least number of requests in flight for which replies are gathered.
 	gatherFrom = 16
-	minGather  = 20 * time.Microsecond
-	maxGather  = tick / 2
+	// goodBatch is enough single requests for one turn. A pause after it would only leave the server idle.
+	goodBatch = 8
+	minGather = 20 * time.Microsecond
+	maxGather = tick / 2
 	// briskReply is the age of the oldest request up to which a reply is expected at any moment.
 	briskReply = 5 * tick
 )
@@ -20,9 +22,14 @@ const (
 type closedLoop struct {
 	shape load.Shape
 	mix   *pace.Mix
+	// batch counts the requests that have been started since the loop last looked for replies.
+	batch int
 }
 
-func (c *closedLoop) Next() (pace.Arrival, bool) { return pace.Arrival{Request: c.mix.Next()}, true }
+func (c *closedLoop) Next() (pace.Arrival, bool) {
+	c.batch++
+	return pace.Arrival{Request: c.mix.Next()}, true
+}
 
 // at makes arrival due now, and reports false once the load is over.
 func (c *closedLoop) at(arrival pace.Arrival, now time.Duration) (pace.Arrival, bool) {
@@ -34,11 +41,14 @@ func (c *closedLoop) at(arrival pace.Arrival, now time.Duration) (pace.Arrival, 
 // It waits for a part of the time that the oldest request has taken, so the server keeps a queue.
 // That part can be greater where one write refills the queue.
 func (r *run) gather(now time.Duration) {
-	if r.flights.length < gatherFrom {
+	batch := r.closedLoop.batch
+	r.closedLoop.batch = 0
+	multiplexed := r.pools[0].traits.Streams > 1
+	if r.flights.length < gatherFrom || !multiplexed && batch >= goodBatch {
 		return
 	}
 	pause := (now - r.flights.front().started) / 4
-	if r.pools[0].traits.Streams > 1 {
+	if multiplexed {
 		pause *= 2
 	}
 	if pause = min(pause, maxGather); pause >= minGather {

@@ -55,6 +55,8 @@ func TestReplies(t *testing.T) {
 			writer.Header().Set("X-Sum", "3")
 		case "/large":
 			_, _ = writer.Write(large)
+		case "/file":
+			http.ServeContent(writer, request, "", time.Time{}, bytes.NewReader(large[:300<<10]))
 		case "/declared":
 			writer.Header().Set("Content-Length", "5")
 			fmt.Fprint(writer, "hello")
@@ -87,6 +89,7 @@ func TestReplies(t *testing.T) {
 			{request: load.Request{Path: "/empty"}},
 			{request: load.Request{Path: "/chunked"}},
 			{request: load.Request{Path: "/large"}},
+			{request: load.Request{Path: "/file"}},
 			{request: load.Request{Path: "/declared", Method: "HEAD"}},
 			{request: load.Request{Path: "/hints"}},
 			{request: load.Request{Path: "/close"}, closes: true},

@@ -57,6 +57,13 @@ func (c *conn) Writable() {
 	}
 }
 
+func (c *conn) Wants() loop.Appetite {
+	if c.call == nil {
+		return loop.Appetite{}
+	}
+	return c.reply.wants()
+}
+
 func (c *conn) Received(data []byte) {
 	if c.call == nil {
 		// Some servers say 408 as they close an idle connection.

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strconv"
 
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load/loop"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load/wire"
 )
 
@@ -59,6 +60,21 @@ func (r *reply) feed(data []byte) (rest []byte, err error) {
 		}
 	}
 	return data, err
+}
+
+// wants skips the bodies that cost more to copy than another read does. If the latest reply had one,
+// it takes this head with little of what follows.
+func (r *reply) wants() loop.Appetite {
+	const worthSkipping, roomyHead = 16 << 10, 1 << 10
+	switch {
+	case r.state == inBodyUntilClose:
+		return loop.Appetite{Blind: true}
+	case (r.state == inBody || r.state == inChunk) && r.left >= worthSkipping:
+		return loop.Appetite{Size: r.left, Blind: true}
+	case !r.begun && r.heads.latest.length >= worthSkipping+roomyHead:
+		return loop.Appetite{Size: int64(len(r.heads.text)) + roomyHead}
+	}
+	return loop.Appetite{}
 }
 
 func (r *reply) readHead(data []byte) ([]byte, error) {

@@ -1,7 +1,8 @@
 package h1
 
 import (
-	"slices"
+	"bytes"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -24,9 +25,17 @@ func wholeReplies() []string {
 }
 
 // parse feeds text in pieces, and returns how much of it made a complete reply, or -1.
+// Like a socket, it garbles what the reply says that it need not see.
 func parse(heads *headParser, text []byte, size int) (length, status int) {
 	parsed := reply{heads: heads, request: &wire.Request{}}
-	for piece := range slices.Chunk(text, size) {
+	for length < len(text) {
+		piece, appetite := text[length:min(length+size, len(text))], parsed.wants()
+		if appetite.Size > 0 {
+			piece = piece[:min(int64(len(piece)), appetite.Size)]
+		}
+		if appetite.Blind {
+			piece = bytes.Repeat([]byte("?"), len(piece))
+		}
 		rest, err := parsed.feed(piece)
 		if length += len(piece) - len(rest); err != nil {
 			break
@@ -44,6 +53,18 @@ func TestReplyEndsInTheRightPlaceHoweverItIsSplit(t *testing.T) {
 		for size := 1; size <= len(text)+4; size++ {
 			length, _ := parse(heads, []byte(text+"next"), size)
 			require.Equal(t, len(text), length, "%q in pieces of %d", text, size)
+		}
+	}
+}
+
+func TestOnlyBodiesAreSkipped(t *testing.T) {
+	heads, body := newHeadParser(), strings.Repeat("x", 0x9000)
+	large := "HTTP/1.1 200 OK\r\nContent-Length: 36864\r\n\r\n" + body
+	chunks := "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n9000\r\n" + body + "\r\n9000\r\n" + body + "\r\n0\r\n\r\n"
+	for _, size := range []int{1, 1000, 20_000, 1 << 20} {
+		for _, text := range []string{large, large, chunks, large, wholeReplies()[0]} {
+			length, _ := parse(heads, []byte(text+"next"), size)
+			require.Equal(t, len(text), length, "%.60q in pieces of %d", text, size)
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/net/http2"
 	"golang.org/x/net/http2/hpack"
 
+	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load/loop"
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/load/wire"
 )
 
@@ -26,6 +27,9 @@ type headerBlock struct {
 	endsStream bool
 	size       int
 }
+
+// Wants takes all, as frames are too short for skipping them to pay.
+func (c *conn) Wants() loop.Appetite { return loop.Appetite{} }
 
 // Received hands the Framer one whole frame at a time, so that it never has to wait.
 func (c *conn) Received(data []byte) {

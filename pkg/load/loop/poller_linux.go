@@ -38,6 +38,8 @@ type epoller struct {
 	// largest is the largest transfer since the latest wait began, and bulkAt when one last reached bulkSize.
 	largest int
 	bulkAt  time.Time
+	// saturated is set if one since then filled a buffer, so that even a pause would slow it.
+	saturated bool
 }
 
 func newPoller() (poller, error) {
@@ -159,7 +161,7 @@ func (p *epoller) doze(length time.Duration) {
 func (p *epoller) waited() time.Duration { return p.reader.waited }
 
 func (p *epoller) pause(length time.Duration) {
-	if p.largest < WriteSize/2 {
+	if !p.saturated {
 		p.parker.sleep(length)
 	}
 }
@@ -182,7 +184,7 @@ func (p *epoller) deliver() {
 	if p.largest >= bulkSize {
 		p.bulkAt = time.Now()
 	}
-	p.largest = 0
+	p.largest, p.saturated = 0, false
 	for _, event := range p.events {
 		if port := p.ports[event.Fd]; port != nil {
 			port.handle(event.Events)

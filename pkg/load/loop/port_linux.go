@@ -37,13 +37,34 @@ func (p *epollPort) handle(events uint32) {
 	}
 	// A close right behind a reply must be seen before the connection is used again.
 	closing := events&(unix.EPOLLRDHUP|unix.EPOLLHUP|unix.EPOLLERR) != 0
-	for !p.socket.closed && p.read() && closing {
+	for total := 0; !p.socket.closed; {
+		if total >= readSize && !closing {
+			// The others have their turn, and the rest is reported again.
+			p.await(p.events)
+			p.poller.saturated = true
+			return
+		}
+		n, filled := p.read()
+		total += n
+		p.poller.largest = max(p.poller.largest, total)
+		// Only a read that gets less than it asks for shows that nothing is left.
+		if n == 0 || !filled && !closing {
+			return
+		}
 	}
 }
 
-// read delivers one buffer, and reports whether there was one.
-func (p *epollPort) read() bool {
-	n, errno := p.poller.reader.read(p.fd)
+// read delivers what one call gets, and reports whether that was all that it asked for.
+func (p *epollPort) read() (n int, filled bool) {
+	buffer, flags := p.poller.reader.buffer, uintptr(0)
+	appetite := p.socket.wants()
+	if appetite.Size > 0 {
+		buffer = buffer[:min(appetite.Size, readSize)]
+	}
+	if appetite.Blind {
+		flags = unix.MSG_TRUNC // On TCP, this drops the bytes in the kernel.
+	}
+	n, errno := p.poller.reader.read(p.fd, buffer, flags)
 	switch {
 	case errno == unix.EAGAIN:
 	case errno != 0:
@@ -51,14 +72,9 @@ func (p *epollPort) read() bool {
 	case n == 0:
 		p.socket.ended(io.EOF)
 	default:
-		if n == readSize {
-			// Only a shorter read shows that nothing is left.
-			p.await(p.events)
-		}
-		p.poller.largest = max(p.poller.largest, n)
-		p.socket.arrived(p.poller.reader.buffer[:n])
+		p.socket.arrived(buffer[:n])
 	}
-	return n > 0
+	return n, n == len(buffer)
 }
 
 func (p *epollPort) write(data []byte) int {
@@ -67,6 +83,7 @@ func (p *epollPort) write(data []byte) int {
 		return len(data)
 	}
 	p.poller.largest = max(p.poller.largest, len(data))
+	p.poller.saturated = p.poller.saturated || len(data) >= WriteSize/2
 	if n < len(data) {
 		p.await(readEvents | unix.EPOLLOUT)
 	}

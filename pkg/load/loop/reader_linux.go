@@ -21,19 +21,19 @@ type reader struct {
 // stampArrivals may fail, as in a sandbox's own network stack. Data then counts as come when it is read.
 func stampArrivals(fd int) { _ = unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_TIMESTAMPNS, 1) }
 
-func (r *reader) read(fd int) (int, unix.Errno) {
+func (r *reader) read(fd int, into []byte, flags uintptr) (int, unix.Errno) {
 	if r.dozed.IsZero() {
-		return transfer(unix.SYS_RECVFROM, fd, r.buffer, 0)
+		return transfer(unix.SYS_RECVFROM, fd, into, flags)
 	}
 	var control struct {
 		unix.Cmsghdr
 		stamp unix.Timespec
 	}
-	vector := unix.Iovec{Base: &r.buffer[0]}
-	vector.SetLen(len(r.buffer))
+	vector := unix.Iovec{Base: &into[0]}
+	vector.SetLen(len(into))
 	message := unix.Msghdr{Iov: &vector, Iovlen: 1, Control: (*byte)(unsafe.Pointer(&control))}
 	message.SetControllen(int(unsafe.Sizeof(control)))
-	n, _, errno := unix.RawSyscall(unix.SYS_RECVMSG, uintptr(fd), uintptr(unsafe.Pointer(&message)), 0)
+	n, _, errno := unix.RawSyscall(unix.SYS_RECVMSG, uintptr(fd), uintptr(unsafe.Pointer(&message)), flags)
 	r.waited = 0
 	if errno != 0 {
 		return 0, errno

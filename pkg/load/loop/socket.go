@@ -9,8 +9,18 @@ import (
 // WriteSize is the most that a handler should write before it looks at Congested again.
 const WriteSize = 64 << 10
 
+// Appetite lets a handler spare the copying of bytes that it would only count. The zero value takes all.
+type Appetite struct {
+	// Size, unless zero, is the most that one read should deliver.
+	Size int64
+	// Blind allows the data to have the right length and any content.
+	Blind bool
+}
+
 // Handler is the protocol on a socket. The loop calls it; no method of Socket does.
 type Handler interface {
+	// Wants says how the next bytes are best read. It need not be heeded.
+	Wants() Appetite
 	// Received must not keep data.
 	Received(data []byte)
 	// Writable follows WantWrite, and the end of congestion.
@@ -143,6 +153,13 @@ func (s *Socket) drained() {
 		s.backlog = nil
 		s.handler.Writable()
 	}
+}
+
+func (s *Socket) wants() Appetite {
+	if s.tls != nil {
+		return Appetite{}
+	}
+	return s.handler.Wants()
 }
 
 func (s *Socket) arrived(data []byte) {

@@ -26,6 +26,7 @@ type probe struct {
 func (p *probe) Received(data []byte) {
 	p.received, p.arrived = p.received+len(data), time.Now().Add(-p.events.Waited())
 }
+func (*probe) Wants() Appetite   { return Appetite{} }
 func (*probe) Writable()         {}
 func (p *probe) Ended(err error) { p.err = err }
 
