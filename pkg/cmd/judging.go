@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -59,7 +60,7 @@ func judging(command *cobra.Command, streams genericiooptions.IOStreams, run jud
 			code = api.ExitInterrupted
 		}
 		// Whoever captures the result must still see that there is none, but a log of both streams says it once.
-		if result.Verdict == api.Error && !printers.IsTerminal(streams.Out) && (d.printsDocument() || printers.IsTerminal(streams.ErrOut)) {
+		if result.Verdict == api.Error && !printers.IsTerminal(streams.Out) && (d.printsDocument() || !sameStream(streams.Out, streams.ErrOut)) {
 			fmt.Fprintln(streams.ErrOut, "error:", report.Plain(result.Reason))
 		}
 		if !d.deliver(ctx, result) && code == api.ExitOK {
@@ -93,4 +94,14 @@ func printRefusal(streams genericiooptions.IOStreams, command *cobra.Command, ar
 	if asked.printsDocument() {
 		_ = report.Write(streams.Out, asked.printed, refusalOf(cause, interrupted)) // The cause is on stderr already.
 	}
+}
+
+func sameStream(a, b io.Writer) bool {
+	describe := func(writer io.Writer) (info os.FileInfo) {
+		if file, ok := writer.(*os.File); ok {
+			info, _ = file.Stat()
+		}
+		return info
+	}
+	return os.SameFile(describe(a), describe(b))
 }

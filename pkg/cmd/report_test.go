@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
 )
@@ -196,7 +197,11 @@ func TestAnOutputThatCannotBeWrittenIsRefusedBeforeTheRun(t *testing.T) {
 
 func TestALogOfBothStreamsHasAnErrorOnce(t *testing.T) {
 	const reason = "The trial request failed"
-	table, document := plugin(t, "load", "http://127.0.0.1:1/"), plugin(t, "load", "http://127.0.0.1:1/", "-o", "json")
-	assert.Equal(t, 1, strings.Count(table.stdout+table.stderr, reason))
-	assert.Contains(t, document.stderr, reason, "a program has taken the document")
+	args := []string{"load", "http://127.0.0.1:1/"}
+	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
+	require.NoError(t, err)
+	defer log.Close()
+	Execute(t.Context(), genericiooptions.IOStreams{Out: log, ErrOut: log}, args)
+	assert.Equal(t, 1, strings.Count(textOf(t, log.Name()), reason))
+	assert.Contains(t, plugin(t, args...).stderr, reason, "the result has gone elsewhere")
 }

@@ -56,7 +56,7 @@ func TestALaptopClockThatIsMinutesOff(t *testing.T) {
 	const skew = 7 * time.Minute
 	n := newNamespace(t)
 	n.deploy(app{})
-	kubeconfig := n.intercept(func(r *http.Request, forward func()) {
+	kubeconfig := n.intercept(func(r *http.Request, forward func() int) {
 		if accept := r.Header.Get("Accept"); strings.Contains(accept, "protobuf") {
 			r.Header.Set("Accept", "application/json")
 		}
@@ -93,7 +93,7 @@ func TestAnExpiredWatchIsRelisted(t *testing.T) {
 	n := newNamespace(t)
 	n.deploy(app{Args: []string{"-ready-after=5s"}})
 	var watches, lists atomic.Int32
-	kubeconfig := n.intercept(func(r *http.Request, forward func()) {
+	kubeconfig := n.intercept(func(r *http.Request, forward func() int) {
 		query := r.URL.Query()
 		// The audit lists the same pods, in pages.
 		if query.Has("limit") || r.URL.Path != "/api/v1/namespaces/"+n.name+"/pods" || query.Get("labelSelector") != "app=billing" {

@@ -72,10 +72,11 @@ func TestChaosSurvivesAKillAfterEachStep(t *testing.T) {
 		}
 		started := make(chan *process, 1)
 		kill := sync.OnceFunc(func() { _ = (<-started).command.Process.Kill() })
-		plugin := n.scaleZero("deploy/"+each.name, ttl, n.intercept(func(request *http.Request, forward func()) {
+		plugin := n.scaleZero("deploy/"+each.name, ttl, n.intercept(func(request *http.Request, forward func() int) {
 			last := each.matches(request)
 			// The reply is still in the server's buffer, so the plugin dies without it.
-			if forward(); last {
+			// A guarded patch that lost a race is no step yet.
+			if status := forward(); last && status < http.StatusBadRequest {
 				kill()
 			}
 		}))
@@ -131,7 +132,7 @@ func TestChaosCannotInjectOnceItsRestorerHasEnded(t *testing.T) {
 		case <-t.Context().Done():
 		}
 	})
-	plugin := n.scaleZero("deploy/web", "10m", "--request-timeout=5m", n.intercept(func(request *http.Request, forward func()) {
+	plugin := n.scaleZero("deploy/web", "10m", "--request-timeout=5m", n.intercept(func(request *http.Request, forward func() int) {
 		if zeroStep().matches(request) {
 			hold()
 		}

@@ -3,23 +3,12 @@
 package e2e
 
 import (
-	"bytes"
 	"fmt"
-	"io"
-	"log"
-	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/stretchr/testify/require"
-	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
-	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/restore"
 )
@@ -113,41 +102,4 @@ func (n *namespace) evict(pod string) {
 	n.t.Helper()
 	n.kubectlWithInput(fmt.Sprintf(`{"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": %q}}`, pod),
 		"create", "--raw", "/api/v1/namespaces/"+n.name+"/pods/"+pod+"/eviction", "-f", "-")
-}
-
-// intercept returns the --kubeconfig flag of a way to the API server on which around sees each request.
-func (n *namespace) intercept(around func(request *http.Request, forward func()), adjust ...func(*httputil.ReverseProxy)) string {
-	n.t.Helper()
-	config, err := clientcmd.NewDefaultClientConfig(*adminKubeconfig(n.t), nil).ClientConfig()
-	require.NoError(n.t, err)
-	config.NextProtos = []string{"http/1.1"} // Exec needs it.
-	server, err := url.Parse(config.Host)
-	require.NoError(n.t, err)
-	relay := httputil.NewSingleHostReverseProxy(server)
-	relay.Transport, err = rest.TransportFor(config)
-	require.NoError(n.t, err)
-	relay.ErrorLog = log.New(io.Discard, "", 0)
-	for _, each := range adjust {
-		each(relay)
-	}
-	front := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		// A reply that is flushed closes the request's body, which the relay may still be reading.
-		body, _ := io.ReadAll(r.Body)
-		r.Body = io.NopCloser(bytes.NewReader(body))
-		around(r, func() { relay.ServeHTTP(w, r) })
-	}))
-	front.Config.ErrorLog = relay.ErrorLog
-	front.StartTLS()
-	n.t.Cleanup(func() {
-		front.CloseClientConnections()
-		front.Close()
-	})
-
-	path := filepath.Join(n.t.TempDir(), "kubeconfig")
-	require.NoError(n.t, clientcmd.WriteToFile(clientcmdapi.Config{
-		CurrentContext: "intercepted", Contexts: map[string]*clientcmdapi.Context{"intercepted": {Cluster: "front", AuthInfo: "anyone"}},
-		Clusters:  map[string]*clientcmdapi.Cluster{"front": {Server: front.URL, InsecureSkipTLSVerify: true}},
-		AuthInfos: map[string]*clientcmdapi.AuthInfo{"anyone": {Token: "unused"}},
-	}, path))
-	return "--kubeconfig=" + path
 }

@@ -64,7 +64,7 @@ func (n *namespace) abandonAtZero(flags ...string) string {
 func TestChaosIsUndoneWhereAPodMayNotHoldItsRights(t *testing.T) {
 	t.Parallel()
 	n := newNamespace(t)
-	assert.Contains(t, n.abandonAtZero(n.intercept(func(request *http.Request, forward func()) {
+	assert.Contains(t, n.abandonAtZero(n.intercept(func(request *http.Request, forward func() int) {
 		if (step{method: http.MethodPatch, url: "/pods/", body: "blockOwnerDeletion"}).matches(request) {
 			request.Header.Set("Impersonate-User", "powerless")
 		}
