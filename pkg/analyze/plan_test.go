@@ -69,7 +69,7 @@ func shedding(capacity float64) func(time.Duration) fate {
 }
 
 // rehearse runs a plan's real schedule against a model, with a knee of 100 where it needs one.
-func rehearse(t *testing.T, identifier string, timeScale float64, model func(due time.Duration) fate) *api.Result {
+func rehearse(t *testing.T, identifier string, timeScale float64, model func(due time.Duration) fate, meanwhile ...record.Event) *api.Result {
 	catalog, err := plan.BuiltIn()
 	require.NoError(t, err)
 	order, err := catalog.Order(identifier)
@@ -103,6 +103,9 @@ func rehearse(t *testing.T, identifier string, timeScale float64, model func(due
 	add(&record.Plan{Header: compiled.Header, Purpose: order.Plan.Purpose()})
 	add(&record.Load{Command: 1, Shape: program.Shape()})
 	say(agent.Line{Started: true})
+	for _, event := range meanwhile {
+		add(event)
+	}
 	tallies, totals, histogram := make([]load.Tally, len(program.Phases)), load.Counts{}, load.NewHistogram()
 	encode := func(ended []ending) load.Histogram {
 		histogram.Reset()
@@ -165,6 +168,18 @@ func TestAKneeOfLatencyAlone(t *testing.T) {
 		return fate{took: min(at(random.ExpFloat64()*100/max(2300-rate, 100)), 4*time.Second)}
 	}).Plan.Knee
 	assert.InEpsilon(t, 1380, knee.RPS, 0.15)
+}
+
+func TestAWorkloadThatChangesHasNoKneeAndIsNotFailedOnceGone(t *testing.T) {
+	t.Parallel()
+	for _, after := range []record.Workload{{Replicas: 1, Template: "new"}, {Replicas: 1, Deleted: true}, {Replicas: 0}} {
+		result := rehearse(t, "CAP-FIND-KNEE-30M", 0.015, queueing(410, 5*time.Millisecond), &record.Workload{Replicas: 1}, &after)
+		assert.Nil(t, result.Plan.Knee)
+		assert.Contains(t, result.Plan.NoKnee, "in mid-run")
+		if after.Template == "" {
+			assert.Equal(t, api.Inconclusive, result.Verdict)
+		}
+	}
 }
 
 func TestWhatIsNoKnee(t *testing.T) {
