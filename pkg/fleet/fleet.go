@@ -2,15 +2,11 @@ package fleet
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	batchv1 "k8s.io/api/batch/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	batchclient "k8s.io/client-go/kubernetes/typed/batch/v1"
 
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/agent"
@@ -80,6 +76,7 @@ func (f *Fleet) Start(ctx, following context.Context, spec load.Spec, sink recor
 		g.share = load.Share{Index: i, Of: len(ready)}
 		f.generators = append(f.generators, g)
 		go g.follow(following)
+		go g.remind(following)
 		group.Go(func() error {
 			if err := f.agents.Deliver(greeting, f.cluster, pod); err != nil {
 				return err
@@ -109,47 +106,10 @@ func (f *Fleet) Next() int {
 func (f *Fleet) Send(ctx context.Context, command agent.Command) error {
 	sent := f.sink.Now()
 	defer func() { f.slowestSend = max(f.slowestSend, f.sink.Now()-sent) }()
-	start := sent + leastLead + 2*f.slowestSend
+	start := sent + min(leastLead+2*f.slowestSend, mostLead)
 	var group errgroup.Group
 	for _, g := range f.generators {
 		group.Go(func() error { return g.send(ctx, g.commandFor(command, start)) })
 	}
 	return group.Wait()
-}
-
-func (g *generator) greet(ctx context.Context, spec load.Spec) error {
-	if err := g.await(ctx, func() bool { return g.hello != nil }); err != nil {
-		return fmt.Errorf("%w: %w", agentpod.ErrNotStarted, err)
-	}
-	if g.hello.WireVersion != agent.WireVersion {
-		return fmt.Errorf("%w: its agent is of release %s, which this plugin cannot drive", agentpod.ErrNotStarted, g.hello.Version)
-	}
-	sealed, err := agent.Seal(spec, g.hello.PublicKey)
-	g.parts = slices.Collect(slices.Chunk(sealed, specPartBytes))
-	return err
-}
-
-func (g *generator) send(ctx context.Context, command agent.Command) error {
-	if len(g.parts) > 0 {
-		command.SpecPart, g.parts = g.parts[0], g.parts[1:]
-	}
-	text, err := json.Marshal(command)
-	if err != nil {
-		return err
-	}
-	if err := g.annotate(ctx, commandAnnotation, string(text)); err != nil {
-		return fmt.Errorf("command generator %s: %w", g.pod.Name, err)
-	}
-	return g.await(ctx, func() bool { return command.Stop || g.answered >= command.Number })
-}
-
-func (g *generator) annotate(ctx context.Context, key, value string) error {
-	patch, err := kube.AnnotationPatch(g.pod.UID, key, value)
-	if err != nil {
-		return err
-	}
-	return kube.Persist(ctx, func(ctx context.Context) error {
-		_, err := g.cluster.Typed.CoreV1().Pods(g.pod.Namespace).Patch(ctx, g.pod.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: kube.FieldManager})
-		return err
-	})
 }

@@ -42,6 +42,9 @@ type generator struct {
 	hello    *agent.Hello
 	answered int
 	gone     string
+	// commanded is the number of the latest command, which was sent at commandedAt.
+	commanded   int
+	commandedAt time.Time
 	// offset is that of clock.
 	offset time.Duration
 }

@@ -21,10 +21,11 @@ import (
 )
 
 const (
-	commandAnnotation = kube.Prefix + "command"
-	repeatAnnotation  = commandAnnotation + agent.RepeatSuffix
-	holderAnnotation  = kube.Prefix + "started-by"
-	commandDir        = "/command"
+	commandAnnotation  = kube.Prefix + "command"
+	repeatAnnotation   = commandAnnotation + agent.RepeatSuffix
+	reminderAnnotation = kube.Prefix + "reminder"
+	holderAnnotation   = kube.Prefix + "started-by"
+	commandDir         = "/command"
 
 	// TTL is how long a finished Job stays, so that a plugin that was cut off can still read its logs.
 	TTL = 150 * time.Second

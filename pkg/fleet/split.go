@@ -24,6 +24,8 @@ const (
 	http3Cost, connectionCost = 5, 25
 	// leastLead is how far ahead a common start is set: an annotation reaches its pod within a second.
 	leastLead = 3 * time.Second
+	// mostLead keeps one slow command, as in an outage, from putting the start past the Job's deadline.
+	mostLead = 20 * time.Second
 )
 
 // Effort is the rate of plain requests that takes as much CPU as the load at its peak.
