@@ -55,7 +55,7 @@ func TestAPlanHasItsPhasesAndItsKnee(t *testing.T) {
 	page := plugin(t, "report", kneeRun, "-o", "html").stdout
 	assert.Contains(t, page, "knee: 100/s, 300 agents</text>")
 	assert.Contains(t, page, "s750</text>")
-	assert.Contains(t, plugin(t, "report", kneeRun, "-o", "markdown").stdout, "| s750 | 575 | 191.7 |")
+	assert.Regexp(t, `\| s750 +\| 575 +\| 191\.7 +\|`, plugin(t, "report", kneeRun, "-o", "markdown").stdout)
 	assert.Contains(t, plugin(t, "report", kneeRun).stdout, "figures by phase")
 	assert.Equal(t, 100.0, valuesIn(t, plugin(t, "report", kneeRun, "-o", "prometheus").stdout)("last_knee_requests_per_second"))
 	assert.Equal(t, api.ExitOK, plugin(t, "compare", kneeRun, kneeRun).exit)

@@ -7,6 +7,10 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/olekukonko/tablewriter"
+	"github.com/olekukonko/tablewriter/renderer"
+	"github.com/olekukonko/tablewriter/tw"
+
 	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
 )
 
@@ -58,18 +62,22 @@ func (d digest) markdown(w io.Writer, heading string) {
 	}
 }
 
+// markdownTable takes the first row for the heading. Its writer keeps any error.
 func markdownTable(w io.Writer, rows [][]string) {
+	if len(rows) == 0 {
+		return
+	}
+	cells := make([][]string, len(rows))
 	for i, row := range rows {
 		for _, cell := range row {
-			fmt.Fprintf(w, "| %s ", markdownText(cell))
-		}
-		if fmt.Fprintln(w, "|"); i == 0 {
-			fmt.Fprintln(w, strings.Repeat("|---", len(row))+"|")
+			cells[i] = append(cells[i], markdownText(cell))
 		}
 	}
-	if len(rows) > 0 {
-		fmt.Fprintln(w)
-	}
+	table := tablewriter.NewTable(w, tablewriter.WithRenderer(renderer.NewMarkdown()),
+		tablewriter.WithHeaderAutoFormat(tw.Off), tablewriter.WithHeaderAlignment(tw.AlignLeft), tablewriter.WithRowAlignment(tw.AlignLeft))
+	table.Header(cells[0])
+	_, _ = table.Bulk(cells[1:]), table.Render()
+	fmt.Fprintln(w)
 }
 
 // markdownText stays text. A word that GitHub would make a link, a mention or an emoji of goes

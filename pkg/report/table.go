@@ -7,7 +7,7 @@ import (
 	"k8s.io/cli-runtime/pkg/printers"
 )
 
-// table lines rows up as kubectl get does.
+// table lines rows up as kubectl get does, with its writer: tablewriter would add a quarter to a large audit's time.
 func (p *page) table(rows [][]string) {
 	p.tables = append(p.tables, rows)
 	aligned := printers.GetNewTabWriter(p.out)

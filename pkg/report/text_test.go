@@ -62,3 +62,13 @@ func TestTheLiveViewSaysWhatIsLeft(t *testing.T) {
 func TestARunLeftToTheClusterIsNoErrorInJUnit(t *testing.T) {
 	assert.Nil(t, verdictCase(&api.Result{Detached: &api.Detached{}}).Error)
 }
+
+func TestAMarkdownCellStaysOneCell(t *testing.T) {
+	long := strings.TrimSpace(strings.Repeat("word ", 100))
+	var text strings.Builder
+	markdownTable(&text, [][]string{{"in_name", "more"}, {"a|b\nc", long}})
+	lines := strings.Split(strings.TrimSpace(text.String()), "\n")
+	require.Len(t, lines, 3)
+	assert.Regexp(t, `^\| in\\_name +\| more +\|$`, lines[0])
+	assert.Regexp(t, `^\| a\\\|b c +\| `+long+` \|$`, lines[2])
+}
