@@ -153,9 +153,13 @@ func (a *Analysis) judgeLoad(result *api.Result) {
 		a.judgeChanged(result)
 	}
 	a.judgeDisruption(result, sound)
-	if a.overloads() {
+	switch {
+	case a.meddledWith() && result.Verdict == api.Inconclusive:
+		// The pods that it took cost requests, whose share is that of a load that was ended at once.
+		result.Traffic = a.describeTraffic()
+	case a.overloads():
 		a.judgePhases(result)
-	} else {
+	default:
 		a.judgeTraffic(result, sound)
 	}
 	a.diagnose(result, sound)

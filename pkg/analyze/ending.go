@@ -68,11 +68,7 @@ func (a *Analysis) Enough() bool {
 
 // spoiled reports whether the run can no longer show what it set out to.
 func (a *Analysis) spoiled() bool {
-	if a.loadBrokeOff() || a.scaling.takenAway() {
-		return true
-	}
-	change, unclaimed := a.scaling.unclaimed()
-	return a.run.SLA > 0 && (a.scaling.changed != "" || unclaimed && a.now-change.at > confirmWithin && !a.blind())
+	return a.loadBrokeOff() || a.scaling.takenAway() || a.meddledWith()
 }
 
 // settled reports whether the HPA is done, and the new pods have been seen at work.

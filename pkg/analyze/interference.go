@@ -34,6 +34,12 @@ func (a *Analysis) judgeInterference(result *api.Result) bool {
 	return false
 }
 
+// meddledWith reports whether someone else has moved the workload whose scale-up is being timed.
+func (a *Analysis) meddledWith() bool {
+	change, unclaimed := a.scaling.unclaimed()
+	return a.run.SLA > 0 && (a.scaling.changed != "" || unclaimed && a.now-change.at > confirmWithin && !a.blind())
+}
+
 func (a *Analysis) judgeChanged(result *api.Result) {
 	changed := cmp.Or(a.scaling.changed, "The workload was deleted")
 	result.Judge(api.Inconclusive, changed+" in mid-run.")

@@ -223,6 +223,18 @@ func TestADeletedWorkloadIsNotBlamedForItsTraffic(t *testing.T) {
 	}
 }
 
+func TestAScaleUpIsNotFailedForTheRequestsThatAnotherWriterCost(t *testing.T) {
+	for code, change := range map[api.Code]*record.Workload{
+		analyze.TargetChanged: {Replicas: 1, Template: "new"},
+		analyze.OtherWriter:   {Replicas: 2, Writer: "flux"},
+	} {
+		s := newScript(t, 120, flat())
+		s.add(5, change)
+		s.fail(5.5, load.Reset, 50)
+		assert.Equal(t, int64(50), s.judge(30, api.Inconclusive, code).Traffic.Failed)
+	}
+}
+
 func TestAnotherWriterIsNamedBesideTraffic(t *testing.T) {
 	s := newScript(t, 0, flat())
 	s.add(2, &record.Workload{Replicas: 2, Writer: "kube-controller-manager"})
