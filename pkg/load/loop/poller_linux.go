@@ -16,10 +16,6 @@ const (
 	// While they have nothing urgent, it only has to yield before the runtime makes it.
 	yieldEvery  = 2 * time.Millisecond
 	yieldIfCalm = 9 * time.Millisecond
-	// bulkSize is a read or write that suggests a transfer bound by buffers or windows. Such a transfer
-	// takes several turns, and a doze would hold up each. There is none for bulkMemory after one.
-	bulkSize   = 16 << 10
-	bulkMemory = time.Second
 )
 
 // epoller keeps its sockets in an epoll set of its own. Calls that cannot block are raw: an ordinary
@@ -35,11 +31,7 @@ type epoller struct {
 	ports  map[int32]*epollPort
 	events []unix.EpollEvent
 	reader reader
-	// largest is the largest transfer since the latest wait began, and bulkAt when one last reached bulkSize.
-	largest int
-	bulkAt  time.Time
-	// saturated is set if one since then filled a buffer, so that even a pause would slow it.
-	saturated bool
+	volume volume
 }
 
 func newPoller() (poller, error) {
@@ -140,7 +132,7 @@ func (p *epoller) expect() {
 
 func (p *epoller) doze(length time.Duration) {
 	began := time.Now()
-	if length <= 0 || p.largest >= bulkSize || began.Sub(p.bulkAt) < bulkMemory {
+	if length <= 0 || p.volume.bulky(began) {
 		p.wait(length)
 		return
 	}
@@ -161,7 +153,7 @@ func (p *epoller) doze(length time.Duration) {
 func (p *epoller) waited() time.Duration { return p.reader.waited }
 
 func (p *epoller) pause(length time.Duration) {
-	if !p.saturated {
+	if !p.volume.saturated {
 		p.parker.sleep(length)
 	}
 }
@@ -181,10 +173,7 @@ func (p *epoller) collect(milliseconds uintptr) bool {
 }
 
 func (p *epoller) deliver() {
-	if p.largest >= bulkSize {
-		p.bulkAt = time.Now()
-	}
-	p.largest, p.saturated = 0, false
+	p.volume.nextTurn()
 	for _, event := range p.events {
 		if port := p.ports[event.Fd]; port != nil {
 			port.handle(event.Events)

@@ -41,12 +41,11 @@ func (p *epollPort) handle(events uint32) {
 		if total >= readSize && !closing {
 			// The others have their turn, and the rest is reported again.
 			p.await(p.events)
-			p.poller.saturated = true
 			return
 		}
 		n, filled := p.read()
 		total += n
-		p.poller.largest = max(p.poller.largest, total)
+		p.poller.volume.add(total, total >= readSize)
 		// Only a read that gets less than it asks for shows that nothing is left.
 		if n == 0 || !filled && !closing {
 			return
@@ -82,8 +81,7 @@ func (p *epollPort) write(data []byte) int {
 	if errno != 0 && errno != unix.EAGAIN {
 		return len(data)
 	}
-	p.poller.largest = max(p.poller.largest, len(data))
-	p.poller.saturated = p.poller.saturated || len(data) >= WriteSize/2
+	p.poller.volume.add(len(data), len(data) >= WriteSize/2)
 	if n < len(data) {
 		p.await(readEvents | unix.EPOLLOUT)
 	}
