@@ -139,30 +139,34 @@ func (a *Analysis) Result() *api.Result {
 
 func (a *Analysis) judgeLoad(result *api.Result) {
 	sound := a.judgeGenerators(result)
+	if meddled := a.meddling(); meddled != nil {
+		a.conclude(result, api.Inconclusive, meddled.reason, meddled.finding)
+		a.describeUnjudged(result)
+		return
+	}
 	if a.run.SLA > 0 {
 		a.judgeScaleUp(result, sound)
 	} else {
-		a.noteOtherWriter(result)
-	}
-	if a.scaling.takenAway() { // Its requests failed, but by no fault of its own.
-		a.judgeTakenAway(result)
-		result.Traffic = a.describeTraffic()
-		return
-	}
-	if a.scaling.changed != "" && a.disruption.removal != nil { // Other pods went too, so the deletion shows nothing.
-		a.judgeChanged(result)
+		a.noteOthers(result)
 	}
 	a.judgeDisruption(result, sound)
-	switch {
-	case a.meddledWith() && result.Verdict == api.Inconclusive:
-		// The pods that it took cost requests, whose share is that of a load that was ended at once.
-		result.Traffic = a.describeTraffic()
-	case a.overloads():
+	if a.overloads() {
 		a.judgePhases(result)
-	default:
+	} else {
 		a.judgeTraffic(result, sound)
 	}
 	a.diagnose(result, sound)
+}
+
+// describeUnjudged gives the figures of a run in which requests may have failed by no fault of the workload.
+func (a *Analysis) describeUnjudged(result *api.Result) {
+	if a.run.SLA > 0 && a.scaling.hpa != nil {
+		result.ScaleUp = untimed(a.describeScaleUp(a.timing()))
+	}
+	if a.disruption.plan != nil && a.disruption.removal != nil {
+		result.Disruption = a.describeDisruption()
+	}
+	result.Traffic = a.describeTraffic()
 }
 
 // cutShort reports whether something other than the plan ended the load or the watching.

@@ -108,25 +108,15 @@ func (a *Analysis) judgeDisruption(result *api.Result, sound bool) {
 		a.judgeSkipped(result)
 		return
 	}
-	drain := a.measured().tally(a.drained())
-	since := func(m moment) *float64 {
-		if !m.reached {
-			return nil
-		}
-		return secondsPtr(m.at - d.removal.Sent)
-	}
-	exit := a.pods.exits[d.removal.UID]
-	result.Disruption = &api.Disruption{
-		Pod: d.removal.Pod, AtSeconds: seconds(d.removal.Sent - start), Failed: drain.failed,
-		EndpointRemovedSeconds: since(a.endpointRemoved()), ExitedSeconds: since(exit),
-	}
+	result.Disruption = a.describeDisruption()
+	drain, exit := a.measured().tally(a.drained()), a.pods.exits[d.removal.UID]
 	// A deletion at the start has no traffic before it to compare with, so the rest of the load counts too.
 	before := a.measured().tally(func(at time.Duration) bool { return at < a.drainSpan().from })
 	usual := max(before.rate(), a.usualFailureRate())
 	pod := api.ObjectRef{Kind: "Pod", Namespace: a.workload().Namespace, Name: d.removal.Pod}.String()
 
 	switch advice, fix := a.drainFix(drain); {
-	case !sound || a.scaling.changed != "":
+	case !sound:
 	case drain.exceeds(usual):
 		deleted := d.removal.Sent - start
 		a.conclude(result, api.Fail, fmt.Sprintf("Deleting a pod cost %s.", api.Plural(drain.failed, "request")), api.Finding{
@@ -145,6 +135,20 @@ func (a *Analysis) judgeDisruption(result *api.Result, sound bool) {
 			Code: DrainNotShown, Object: pod, Fix: fix,
 			Message: describeExit(result.Disruption) + " Too few requests were on their way to it for one to fail; with more, some will. " + advice,
 		})
+	}
+}
+
+func (a *Analysis) describeDisruption() *api.Disruption {
+	removal := a.disruption.removal
+	since := func(m moment) *float64 {
+		if !m.reached {
+			return nil
+		}
+		return secondsPtr(m.at - removal.Sent)
+	}
+	return &api.Disruption{
+		Pod: removal.Pod, AtSeconds: seconds(removal.Sent - a.measured().start()), Failed: a.measured().tally(a.drained()).failed,
+		EndpointRemovedSeconds: since(a.endpointRemoved()), ExitedSeconds: since(a.pods.exits[removal.UID]),
 	}
 }
 

@@ -68,7 +68,7 @@ func (a *Analysis) Enough() bool {
 
 // spoiled reports whether the run can no longer show what it set out to.
 func (a *Analysis) spoiled() bool {
-	return a.loadBrokeOff() || a.scaling.takenAway() || a.meddledWith()
+	return a.loadBrokeOff() || a.meddlingAfter(confirmWithin) != nil
 }
 
 // settled reports whether the HPA is done, and the new pods have been seen at work.
@@ -97,7 +97,7 @@ func (a *Analysis) Unfolding() bool {
 	if a.run.SLA == 0 || !a.measured().started() || a.spoiled() {
 		return false
 	}
-	if _, unclaimed := a.scaling.unclaimed(); unclaimed || a.blind() {
+	if change, unclaimed := a.scaling.unclaimed(); unclaimed && a.now-change.at < confirmWithin || a.blind() {
 		return true
 	}
 	t := a.timing()

@@ -49,7 +49,7 @@ func (a *Analysis) judgePhases(result *api.Result) {
 // sound. The connections that pile up behind a saturated target often overwhelm them later.
 func (a *Analysis) judgeSoundPhases(result *api.Result) {
 	f := a.generators.plan
-	if result.Verdict != api.Inconclusive || a.cutShort() || a.scaling.takenAway() || a.overloads() || f.program.SLO == 0 {
+	if result.Verdict != api.Inconclusive || a.cutShort() || a.meddling() != nil || a.overloads() || f.program.SLO == 0 {
 		return
 	}
 	var missed int64

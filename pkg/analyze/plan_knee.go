@@ -32,7 +32,7 @@ func (a *Analysis) describeKnee(result *api.Result) {
 	switch {
 	case !a.sawAll():
 		found.NoKnee = "a generator, or part of its log, was lost"
-	case a.scaling.takenAway() || a.scaling.changed != "":
+	case a.meddling() != nil || a.scaling.changed != "":
 		found.NoKnee = "the workload was changed or taken away in mid-run"
 	case turn == len(stages) && len(stages) < len(f.purpose.Stages):
 		found.NoKnee = "the load ended before its last stage did"

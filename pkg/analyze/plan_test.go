@@ -182,6 +182,20 @@ func TestAWorkloadThatChangesHasNoKneeAndIsNotFailedOnceGone(t *testing.T) {
 	}
 }
 
+func TestAPlanThatTimesAScaleUpIsNotFailedForWhatAnotherWriterCost(t *testing.T) {
+	t.Parallel()
+	for code, after := range map[api.Code]*record.Workload{
+		analyze.TargetChanged: {Replicas: 1, Template: "new"},
+		analyze.OtherWriter:   {Replicas: 2, Writer: "flux"},
+	} {
+		result := rehearse(t, "CAP-FIND-KNEE-30M", 0.015, queueing(410, 5*time.Millisecond),
+			&record.Run{SLA: time.Minute, MaxP99: time.Second}, &record.Autoscaler{Min: 1, Max: 4}, &record.Workload{Replicas: 1}, after)
+		assert.Equal(t, api.Inconclusive, result.Verdict, result.Reason)
+		assert.True(t, result.Has(code))
+		assert.Nil(t, result.Plan.Knee)
+	}
+}
+
 func TestWhatIsNoKnee(t *testing.T) {
 	t.Parallel()
 	starved, requests := queue(1400), 0

@@ -17,9 +17,8 @@ func (a *Analysis) judgeScaleUp(result *api.Result, sound bool) {
 	}
 	t := a.timing()
 	result.ScaleUp = a.describeScaleUp(t)
-	if a.judgeInterference(result) || a.judgeGaps(result, t) {
-		// These times would be somebody else's, or those of a reconnection.
-		result.ScaleUp.Seconds, result.ScaleUp.DecisionSeconds = nil, nil
+	if a.judgeUnrest(result) || a.judgeGaps(result, t) {
+		untimed(result.ScaleUp)
 		return
 	}
 	switch elapsed := t.length(); {
@@ -40,6 +39,12 @@ func (a *Analysis) judgeScaleUp(result *api.Result, sound bool) {
 		a.judgeNewPods(result)
 	}
 	a.noteHPAConditions(result)
+}
+
+// untimed takes out times that would be somebody else's, or those of a reconnection.
+func untimed(scaleUp *api.ScaleUp) *api.ScaleUp {
+	scaleUp.Seconds, scaleUp.DecisionSeconds = nil, nil
+	return scaleUp
 }
 
 func (a *Analysis) timeToReady(t timing) string {

@@ -243,6 +243,23 @@ func TestAnotherWriterIsNamedBesideTraffic(t *testing.T) {
 	assert.Contains(t, s.judge(7, api.Pass, analyze.OtherWriter).Findings[0].Message, "flux changed the count from 2 to 1")
 }
 
+func TestTrafficAloneIsJudgedAcrossARolloutWhichIsNamed(t *testing.T) {
+	s := newScript(t, 0, flat())
+	s.add(2, &record.Workload{Replicas: 1, Template: "new"})
+	s.judge(7, api.Pass, analyze.TargetChanged)
+	s.fail(2.5, load.Reset, 50)
+	s.judge(7, api.Fail, analyze.TargetChanged, analyze.TrafficFailed)
+}
+
+func TestADeletionIsNotBlamedForThePodsThatAnotherWriterTook(t *testing.T) {
+	s := newScript(t, 120, flat())
+	s.add(-1, &record.DisruptionPlan{At: at(30)})
+	s.add(30, &record.Removal{Pod: "p1", UID: "p1", Sent: scriptZero + at(30)})
+	s.add(30.5, &record.Workload{Replicas: 2, Writer: "flux"})
+	s.fail(30.6, load.Reset, 3)
+	assert.Equal(t, int64(3), s.judge(60, api.Inconclusive, analyze.OtherWriter).Disruption.Failed)
+}
+
 func TestTheSlowPodIsTheOneThatTheStepWaitedFor(t *testing.T) {
 	s := twoPods(t, 40, 50)
 	s.add(52, &record.Pod{Name: "replacement", UID: "r", Scheduled: true, Started: true})

@@ -62,12 +62,6 @@ func (s *scaling) emptied() (countChange, bool) {
 	return countChange{}, false
 }
 
-// takenAway reports whether someone left the load with nothing to reach.
-func (s *scaling) takenAway() bool {
-	_, emptied := s.emptied()
-	return emptied || s.deleted()
-}
-
 func (s *scaling) replicas() int32 {
 	if s.workload == nil {
 		return 0
