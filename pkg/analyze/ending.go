@@ -75,11 +75,10 @@ func (a *Analysis) spoiled() bool {
 func (a *Analysis) settled(readyAt time.Duration) bool {
 	quiet := a.now - readyAt
 	atMax := a.pods.counts[ready] >= a.scaling.hpa.Max
-	measurable := slices.ContainsFunc(a.pods.ready(), func(p *pod) bool { return p.usage != nil })
 	switch {
-	case quiet >= quietTime+hpaTurn, quiet >= quietTime && (atMax || !measurable):
+	case quiet >= quietTime+hpaTurn, quiet >= quietTime && (atMax || !a.metrics.readable):
 		return true
-	case quiet < leastTraffic || measurable && !a.newPodsSeen():
+	case quiet < leastTraffic || a.metrics.readable && !a.newPodsSeen():
 		return false
 	case atMax:
 		return true

@@ -23,6 +23,8 @@ type reading struct {
 // metrics holds the readings in the order in which they were seen.
 type metrics struct {
 	fromPods, fromHPA []reading
+	// readable says that the metrics API answers the caller, even if no reading has been of use yet.
+	readable bool
 }
 
 func (a *Analysis) addHPAReading(hpa *record.Autoscaler) {
@@ -39,6 +41,7 @@ func (a *Analysis) addHPAReading(hpa *record.Autoscaler) {
 }
 
 func (a *Analysis) addUsage(event *record.Usage) {
+	a.metrics.readable = true
 	var updated []*pod
 	for _, usage := range event.Pods {
 		// Like the HPA, leave out a reading that reaches back into the pod's start-up.

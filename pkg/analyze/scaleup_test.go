@@ -2,6 +2,7 @@ package analyze_test
 
 import (
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -168,6 +169,22 @@ func TestIdleNewPods(t *testing.T) {
 	s.usage(-1.5, 0.06)
 	s.usage(46, 0.18, 0.062)
 	s.judge(60, api.Warn, analyze.NewPodsIdle)
+}
+
+func TestAYoungWorkloadIsLoadedUntilItsNewPodsHaveReadings(t *testing.T) {
+	s := newScript(t, 120, flat())
+	s.entries = slices.DeleteFunc(s.entries, func(entry record.Entry) bool { _, usage := entry.Event.(*record.Usage); return usage })
+	s.hpa.Max = 2
+	s.condition(-2)
+	s.scale(10, 2)
+	s.pod(10, 12, "p2")
+	assert.InDelta(t, 22, s.enoughAt(), 1, "with no right to metrics there is nothing to wait for")
+
+	s.add(-2, &record.Usage{})
+	s.usage(40, 0.18, 0.001)
+	s.usage(55, 0.18, 0.001)
+	assert.InDelta(t, 55, s.enoughAt(), 1)
+	s.judge(55, api.Warn, analyze.NewPodsIdle)
 }
 
 func TestGaps(t *testing.T) {

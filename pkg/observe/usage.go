@@ -40,9 +40,10 @@ func (o *Observer) Usage(ctx context.Context) error {
 				event.Pods = append(event.Pods, o.describeUsage(pod))
 			}
 		}
-		if seen = current; len(event.Pods) > 0 {
+		if seen == nil || len(event.Pods) > 0 {
 			o.Sink.Add(event)
 		}
+		seen = current
 		return nil
 	}
 	if err := poll(); err != nil {

@@ -102,6 +102,7 @@ type Endpoints struct {
 }
 
 // Usage holds the readings of the metrics API that are new since the last such event.
+// The first one may be empty, and then only shows that the API answers.
 type Usage struct {
 	Pods []PodUsage `json:"pods"`
 }
