@@ -42,7 +42,10 @@ func (a *auditor) judgeNode(namespaces []*namespace) {
 			}
 		}
 	}
-	elsewhere := a.unlisted(model.KindNode) || slices.ContainsFunc(a.snapshot.Nodes, func(n *corev1.Node) bool { return n.Name != a.Node && takesPods(n) })
+	var elsewhere *room // Nodes that cannot be seen are taken to have room.
+	if !a.unlisted(model.KindNode) {
+		elsewhere = newRoom(a.snapshot, a.Node)
+	}
 	for _, b := range d.budgets {
 		d.ration(b, elsewhere)
 	}
@@ -63,12 +66,6 @@ func (a *auditor) judgeNode(namespaces []*namespace) {
 	a.result.Add(api.Finding{Code: NodeDrainBlocked, Severity: api.Critical, Object: model.KindNode + "/" + a.Node, Fix: strings.Join(commands, "\n"),
 		Message: fmt.Sprintf("Draining its %s would hang on %s: %s.", api.Plural(d.Pods, "pod"), api.Plural(len(d.blockers), "budget"),
 			listOf(d.blockers, func(b *budget) string { return b.Namespace + "/" + b.Name }))})
-}
-
-func takesPods(node *corev1.Node) bool {
-	return !node.Spec.Unschedulable && slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
-		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
-	})
 }
 
 func (d *drain) hold(pod *model.Pod, hold api.Hold, reason string) {
@@ -106,20 +103,20 @@ func (b *budget) freesUnhealthy() bool {
 }
 
 // ration judges a budget's queue. An eviction is given back only when the pod's replacement is Ready.
-func (d *drain) ration(b *budget, elsewhere bool) {
+func (d *drain) ration(b *budget, elsewhere *room) {
 	queue, allowed := d.queues[b], b.allowedByStatus()
 	if len(queue) <= allowed {
 		return
 	}
 	ownerless := len(slices.DeleteFunc(slices.Clone(queue), func(pod *model.Pod) bool { return pod.Owner != nil }))
 	hold, reason := api.Hangs, fmt.Sprintf("budget %s allows %d of the %d here", b.Name, allowed, len(queue))
-	switch {
+	switch shortage := elsewhere.shortage(queue, len(queue)-allowed); {
 	case allowed == 0:
 		reason = fmt.Sprintf("budget %s allows 0 (%s, %d healthy)", b.Name, b.now.rule, b.ready)
-	case !elsewhere:
-		reason += ", and no other node can run a replacement"
 	case ownerless >= allowed:
 		reason += ", and a pod with no owner is not replaced"
+	case shortage != "":
+		reason += ", and " + shortage
 	default:
 		hold, reason = api.Waits, reason+" at a time"
 	}

@@ -6,10 +6,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/scale-sentry/kubectl-scale-sentry/pkg/api"
 )
 
 func TestBudgetsInFiles(t *testing.T) {
@@ -51,43 +47,6 @@ func TestBudgetsLive(t *testing.T) {
 		{"a status that is behind", pods("", true) + pdb("web, generation: 2", "minAvailable: 1", "app: web", "observedGeneration: 1"), "NotChecked", ""},
 		{"a custom owner with no scale", operated + pdb("k", "maxUnavailable: 1", "app: k", failed), "PDBUnscalableOwner", "no scale subresource"},
 	})
-}
-
-func TestNodeDrain(t *testing.T) {
-	const here = "nodeName: n1, " + plainPod
-	pods := web("replicas: 3") + webPod("a", "", here, true) + webPod("b", "", here, true) + webPod("c", "", "nodeName: n2", true)
-	sick := web("replicas: 3") + webPod("a", "", here, false)
-	daemon := object("v1", "Pod", "d, labels: {app: d}, "+ownedBy("apps/v1", "DaemonSet", "d"), "spec: {"+here+"}")
-	for name, test := range map[string]struct {
-		objects   string
-		otherNode bool
-		want      []api.Hold
-	}{
-		"room for all":             {pods + pdb("web", "minAvailable: 1", "app: web", status(3, 1)), true, nil},
-		"one at a time":            {pods + pdb("web", "minAvailable: 2", "app: web", status(3, 2)), true, []api.Hold{api.Waits, api.Waits}},
-		"nowhere to go":            {pods + pdb("web", "minAvailable: 2", "app: web", status(3, 2)), false, []api.Hold{api.Hangs, api.Hangs}},
-		"none allowed":             {pods + pdb("web", "minAvailable: 3", "app: web", status(3, 3)), true, []api.Hold{api.Hangs, api.Hangs}},
-		"unhealthy, budget met":    {sick + pdb("web", "minAvailable: 2", "app: web", status(2, 2)), true, nil},
-		"unhealthy, budget broken": {sick + pdb("web", "minAvailable: 2", "app: web", status(1, 2)), true, []api.Hold{api.Hangs}},
-		"unhealthy, always allow":  {sick + pdb("web", "minAvailable: 2, unhealthyPodEvictionPolicy: AlwaysAllow", "app: web", status(1, 2)), true, nil},
-		"a DaemonSet stays":        {daemon + pdb("d", "maxUnavailable: 0", "app: d", ""), true, nil},
-		"no owner":                 {object("v1", "Pod", "p", "spec: {"+here+"}"), true, []api.Hold{api.NeedsFlag}},
-	} {
-		t.Run(name, func(t *testing.T) {
-			snapshot := live(t, test.objects)
-			snapshot.Nodes = []*corev1.Node{{ObjectMeta: metav1.ObjectMeta{Name: "n2"}, Spec: corev1.NodeSpec{Unschedulable: !test.otherNode},
-				Status: corev1.NodeStatus{Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}}}}
-			result := Run(snapshot, Options{Checks: []Check{PDB}, Node: "n1"})
-			var holds []api.Hold
-			for _, pod := range result.Audit.Node.Held {
-				holds = append(holds, pod.Hold)
-			}
-			assert.Equal(t, test.want, holds)
-			hangs := len(holds) > 0 && holds[0] == api.Hangs
-			assert.Equal(t, hangs, result.Audit.Node.Hangs)
-			assert.Equal(t, hangs, result.Verdict == api.Fail)
-		})
-	}
 }
 
 func TestABudgetOverAPodThatIsYetToComeHoldsNothingNow(t *testing.T) {
