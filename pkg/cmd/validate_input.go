@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
@@ -133,7 +134,8 @@ func isValidationType(kind string) bool {
 
 func getStored(ctx context.Context, cluster *kube.Cluster, name string) (*store.Object, error) {
 	object, err := store.GetObject(ctx, cluster, cluster.Namespace, name)
-	if meta.IsNoMatchError(err) {
+	// kubectl's discovery cache remembers a kind for hours after its CRD has gone.
+	if meta.IsNoMatchError(err) || apierrors.IsNotFound(err) && apierrors.IsNotFound(cluster.Serves(ctx, scalevalidation.Group)) {
 		err = errors.New("the cluster has no ScaleValidation CRD; -f FILE needs none, or install it with: kubectl scale-sentry manifests crd | kubectl apply -f -")
 	}
 	return object, err

@@ -2,6 +2,7 @@ package cmd
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -76,6 +77,27 @@ func TestOneBadValidationStopsThemAllBeforeTheCluster(t *testing.T) {
 	}
 	_, result := offline(t, strings.Replace(text, "metadata:", "metadata:\n  namespace: shop", 1), "validate", "-f", "-", "-n", "bank")
 	assert.Contains(t, result.Reason, "metadata.namespace: it is shop, and -n says bank")
+}
+
+type onWrite func()
+
+func (call onWrite) Write(data []byte) (int, error) {
+	call()
+	return len(data), nil
+}
+
+// The interruption comes with the first validation's note on concurrencyFactor.
+func TestValidationsThatAnInterruptionLeftOutAreNoPass(t *testing.T) {
+	text := strings.Replace(readNightly(t), "baseRps: 5", "baseRps: 5\n    concurrencyFactor: 2", 1)
+	interrupted, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	var out bytes.Buffer
+	streams := genericiooptions.IOStreams{In: strings.NewReader(text + "---\n" + strings.Replace(text, "name: billing-nightly", "name: other", 1)), Out: &out, ErrOut: onWrite(interrupt)}
+	assert.Equal(t, api.ExitInterrupted, Execute(interrupted, streams, []string{"validate", "-f", "-", "--dry-run=client", "-o", "json"}))
+	var result api.Result
+	require.NoError(t, json.Unmarshal(out.Bytes(), &result))
+	assert.Equal(t, api.Inconclusive, result.Verdict)
+	assert.Equal(t, "Interrupted after 1 of 2 validations.", result.Reason)
 }
 
 func TestAnAnnotatedDeploymentIsAValidation(t *testing.T) {

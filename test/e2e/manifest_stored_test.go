@@ -5,6 +5,7 @@ package e2e
 import (
 	"encoding/json"
 	"os"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -52,7 +53,12 @@ func TestManifestStoredUnderEachCRD(t *testing.T) {
 		admin := newNamespace(t)
 		admin.kubectl("delete", name, "--ignore-not-found")
 		admin.apply(crd)
-		t.Cleanup(func() { admin.kubectl("delete", name) })
+		defer func() {
+			admin.kubectl("delete", name)
+			admin.eventually("word that the CRD is gone", time.Minute, func() bool {
+				return strings.Contains(admin.run("validate", storedObject).stderr, "has no ScaleValidation CRD")
+			})
+		}()
 		admin.awaitEstablished(name)
 		// Not t.Parallel: these would wait for a slot behind every other test.
 		var group sync.WaitGroup
