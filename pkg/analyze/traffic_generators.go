@@ -79,11 +79,12 @@ func (a *Analysis) merelyJittered() bool {
 		time.Duration(segment.lateness.ValueAtPercentile(99))*time.Microsecond <= harmless
 }
 
+// throttled is capped, because the kernel adds up the time for which each CPU was held.
 func (s *segment) throttled() (longest time.Duration) {
 	for _, part := range s.shares {
 		longest = max(longest, part.throttled)
 	}
-	return longest
+	return min(longest, s.length())
 }
 
 func (a *Analysis) generatorLimit() (api.Finding, bool) {

@@ -81,6 +81,13 @@ func TestSlightLatenessSpoilsOnlyARunWithATightLimit(t *testing.T) {
 	}
 }
 
+func TestThrottlingOnSeveralCPUsIsNoLongerThanTheLoad(t *testing.T) {
+	interval := load.Interval{End: 10 * time.Second, Totals: load.Counts{Succeeded: 10_000}}
+	analysis := analysisOf(t, interval, 0, 0)
+	require.NoError(t, analysis.Add(record.Entry{Event: &record.GeneratorLine{Line: agent.Line{Number: 2, Command: 1, Interval: &interval, Throttled: 17 * time.Second}}}))
+	assert.Contains(t, analysis.Result().Findings[0].Message, "held it back for 10.0 s of 10.0 s")
+}
+
 func histogramOf(t *testing.T, value time.Duration) load.Histogram {
 	histogram := load.NewHistogram()
 	require.NoError(t, histogram.RecordValue(value.Microseconds()))
