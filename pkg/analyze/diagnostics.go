@@ -41,17 +41,17 @@ func (a *Analysis) departures() spans { return a.around(false, leaveBefore, leav
 
 // usualFailureRate is that of the times when no pod was coming or going.
 func (a *Analysis) usualFailureRate() float64 {
-	drained, changes := a.drained(), slices.Concat(a.coldStarts(), a.departures())
-	return a.measured().tally(func(at time.Duration) bool { return !drained(at) && !changes.hold(at) }).rate()
+	drained, arrivals, departures := a.drained(), a.coldStarts(), a.departures()
+	return a.tally(func(at instant) bool { return !drained(at) && !arrivals.hold(at.routed) && !departures.hold(at.ended) }).rate()
 }
 
 func (a *Analysis) diagnoseEndpointChanges(result *api.Result) {
 	drained, arrivals, departures, usual := a.drained(), a.coldStarts(), a.departures(), a.usualFailureRate()
 	// An overloaded workload fails most just before its new pods come, and that is not their doing.
 	overloaded := a.around(true, coldStartTime, 0)
-	justBefore := a.measured().tally(func(at time.Duration) bool { return overloaded.hold(at) && !arrivals.hold(at) && !drained(at) })
+	justBefore := a.tally(func(at instant) bool { return overloaded.hold(at.routed) && !arrivals.hold(at.routed) && !drained(at) })
 
-	if cold := a.measured().tally(func(at time.Duration) bool { return arrivals.hold(at) && !drained(at) }); cold.exceeds(max(usual, justBefore.rate())) {
+	if cold := a.tally(func(at instant) bool { return arrivals.hold(at.routed) && !drained(at) }); cold.exceeds(max(usual, justBefore.rate())) {
 		result.Add(api.Finding{
 			Code: ColdStartLeakage, Severity: criticalFrom(50, cold.failed), Object: a.target(),
 			Message: fmt.Sprintf("%s failed (%s) within %s of a pod entering the endpoints, where %.2f%% did otherwise. Its readiness probe passes before it can serve: probe a path that works only then.",
@@ -59,7 +59,7 @@ func (a *Analysis) diagnoseEndpointChanges(result *api.Result) {
 		})
 		result.AddUnsaid(a.skewNote())
 	}
-	if left := a.measured().tally(func(at time.Duration) bool { return departures.hold(at) && !drained(at) && !arrivals.hold(at) }); left.exceeds(usual) {
+	if left := a.tally(func(at instant) bool { return departures.hold(at.ended) && !drained(at) && !arrivals.hold(at.routed) }); left.exceeds(usual) {
 		result.Add(api.Finding{
 			Code: UngracefulDrain, Severity: criticalFrom(25, left.failed), Object: a.target(),
 			Message: fmt.Sprintf("%s failed (%s) as pods that we did not delete left the endpoints, where %.2f%% did otherwise. A deletion of our own would size the fix.",

@@ -75,13 +75,15 @@ func (a *Analysis) endpointRemoved() (removed moment) {
 }
 
 // drained accepts the times at which a failure is the deleted pod's. Its replacement's first seconds
-// are not, except just when it exits.
-func (a *Analysis) drained() func(at time.Duration) bool {
+// are not, except just when it exits, or where no pod had the address.
+func (a *Analysis) drained() func(instant) bool {
 	if a.disruption.plan == nil || a.disruption.removal == nil {
-		return func(time.Duration) bool { return false }
+		return func(instant) bool { return false }
 	}
 	whole, exiting, cold := a.drainSpan(), a.exitSpan(), a.coldStarts()
-	return func(at time.Duration) bool { return whole.holds(at) && (exiting.holds(at) || !cold.hold(at)) }
+	return func(at instant) bool {
+		return whole.holds(at.ended) && (at.unreachable || exiting.holds(at.routed) || !cold.hold(at.routed))
+	}
 }
 
 // exitSpan is when the deleted pod may have been exiting. The report of its exit comes late by an
@@ -109,9 +111,9 @@ func (a *Analysis) judgeDisruption(result *api.Result, sound bool) {
 		return
 	}
 	result.Disruption = a.describeDisruption()
-	drain, exit := a.measured().tally(a.drained()), a.pods.exits[d.removal.UID]
+	drain, exit := a.tally(a.drained()), a.pods.exits[d.removal.UID]
 	// A deletion at the start has no traffic before it to compare with, so the rest of the load counts too.
-	before := a.measured().tally(func(at time.Duration) bool { return at < a.drainSpan().from })
+	before := a.tally(func(at instant) bool { return at.ended < a.drainSpan().from })
 	usual := max(before.rate(), a.usualFailureRate())
 	pod := api.ObjectRef{Kind: "Pod", Namespace: a.workload().Namespace, Name: d.removal.Pod}.String()
 
@@ -147,7 +149,7 @@ func (a *Analysis) describeDisruption() *api.Disruption {
 		return secondsPtr(m.at - removal.Sent)
 	}
 	return &api.Disruption{
-		Pod: removal.Pod, AtSeconds: seconds(removal.Sent - a.measured().start()), Failed: a.measured().tally(a.drained()).failed,
+		Pod: removal.Pod, AtSeconds: seconds(removal.Sent - a.measured().start()), Failed: a.tally(a.drained()).failed,
 		EndpointRemovedSeconds: since(a.endpointRemoved()), ExitedSeconds: since(a.pods.exits[removal.UID]),
 	}
 }
@@ -183,12 +185,8 @@ func (a *Analysis) drainFix(drain tally) (advice, fix string) {
 	routed := a.endpointRemoved().or(deleted) - deleted + proxyLag
 	for _, failure := range drain.failures {
 		// A reset hits a connection that was made earlier; the others show that new ones still went there.
-		at := failure.At + load.FailureTick + a.measured().start() - deleted
-		if failure.Class == load.Timeout {
-			at -= a.route.Timeout
-		}
 		if failure.Class == load.Refused || failure.Class == load.Unreachable || failure.Class == load.Timeout {
-			routed = max(routed, at)
+			routed = max(routed, a.routedAt(failure)+load.FailureTick+a.measured().start()-deleted)
 		}
 	}
 	slowest := time.Duration(a.measured().latency.ValueAtPercentile(99)) * time.Microsecond

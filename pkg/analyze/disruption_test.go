@@ -70,6 +70,19 @@ func TestALateReportOfTheExitDoesNotMoveItsFailuresToTheNewPod(t *testing.T) {
 	}
 }
 
+func TestAFailureThatTakesTimeBelongsToThePodThatItWasSentTo(t *testing.T) {
+	lost := deletion(t, 1.8, record.DisruptionPlan{})
+	lost.pod(30.1, 34, "p3")
+	lost.fail(35.5, load.Timeout, 2)
+	lost.fail(34.5, load.Unreachable, 1)
+	assert.Equal(t, int64(3), lost.judge(60, api.Fail, analyze.UngracefulDrain).Disruption.Failed)
+
+	cold := deletion(t, 1.8, record.DisruptionPlan{})
+	cold.pod(30.1, 34, "p3")
+	cold.fail(39.5, load.Timeout, 2)
+	cold.judge(60, api.Pass, analyze.ColdStartLeakage)
+}
+
 func TestNoFailureIsNotAlwaysEvidence(t *testing.T) {
 	deletion(t, 3, record.DisruptionPlan{}).judge(60, api.Pass)
 	deletion(t, 0.3, record.DisruptionPlan{}).judge(60, api.Warn, analyze.DrainNotShown)

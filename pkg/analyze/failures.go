@@ -32,18 +32,26 @@ type tally struct {
 	first, last time.Duration
 }
 
+// instant is when a request ended, and when it was routed to a pod. Only of a timeout is it known
+// that the two lie apart, and by then other pods may have come or gone.
+type instant struct {
+	routed, ended time.Duration
+	// unreachable marks a request to an address that was gone, which takes a node seconds to find out.
+	unreachable bool
+}
+
 // tally takes the times that `within` accepts. It is asked about the middle of each tick.
-func (s *segment) tally(within func(at time.Duration) bool) (t tally) {
+func (a *Analysis) tally(within func(instant) bool) (t tally) {
 	const ticksPerSecond = time.Second / load.FailureTick
-	for second, ended := range s.endedIn {
+	for second, ended := range a.measured().endedIn {
 		for tick := range ticksPerSecond {
-			if within(time.Duration(second)*time.Second + tick*load.FailureTick + load.FailureTick/2) {
+			if at := time.Duration(second)*time.Second + tick*load.FailureTick + load.FailureTick/2; within(instant{routed: at, ended: at}) {
 				t.requests += float64(ended) / float64(ticksPerSecond)
 			}
 		}
 	}
-	for _, failure := range s.timeline {
-		if !within(failure.At + load.FailureTick/2) {
+	for _, failure := range a.measured().timeline {
+		if !within(instant{a.routedAt(failure) + load.FailureTick/2, failure.At + load.FailureTick/2, failure.Class == load.Unreachable}) {
 			continue
 		}
 		if t.failed == 0 || failure.At < t.first {
@@ -52,6 +60,13 @@ func (s *segment) tally(within func(at time.Duration) bool) (t tally) {
 		t.failures, t.failed, t.last = append(t.failures, failure), t.failed+failure.Count, max(t.last, failure.At+load.FailureTick)
 	}
 	return t
+}
+
+func (a *Analysis) routedAt(failure load.Failure) time.Duration {
+	if failure.Class == load.Timeout {
+		return failure.At - a.route.Timeout
+	}
+	return failure.At
 }
 
 func (t tally) rate() float64 { return float64(t.failed) / max(t.requests, 1) }

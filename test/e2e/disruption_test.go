@@ -23,7 +23,8 @@ func (n *namespace) killUnderLoad(flags ...string) outcome {
 func TestAPodThatExitsAtOnceFailsAndThePatchMendsIt(t *testing.T) {
 	t.Parallel()
 	n := newNamespace(t)
-	n.deploy(app{NoHPA: true, Replicas: 2, Args: []string{"-wait=1s"}})
+	// The replacement comes late, so that no failure can be its own, however far behind kube-proxy is.
+	n.deploy(app{NoHPA: true, Replicas: 2, Args: []string{"-wait=1s", "-ready-after=10s"}})
 	before := n.appPods()
 
 	result := n.killUnderLoad().result(1, api.Fail)
