@@ -164,7 +164,7 @@ func (a *Analysis) describeUnjudged(result *api.Result) {
 		result.ScaleUp = untimed(a.describeScaleUp(a.timing()))
 	}
 	if a.disruption.plan != nil && a.disruption.removal != nil {
-		result.Disruption = a.describeDisruption()
+		result.Disruption = a.describeDisruption(a.tally(a.drained()))
 	}
 	result.Traffic = a.describeTraffic()
 }

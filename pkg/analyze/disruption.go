@@ -110,10 +110,10 @@ func (a *Analysis) judgeDisruption(result *api.Result, sound bool) {
 		a.judgeSkipped(result)
 		return
 	}
-	result.Disruption = a.describeDisruption()
-	drain, exit := a.tally(a.drained()), a.pods.exits[d.removal.UID]
+	drain, began, exit := a.tally(a.drained()), a.drainSpan().from, a.pods.exits[d.removal.UID]
+	result.Disruption = a.describeDisruption(drain)
 	// A deletion at the start has no traffic before it to compare with, so the rest of the load counts too.
-	before := a.tally(func(at instant) bool { return at.ended < a.drainSpan().from })
+	before := a.tally(func(at instant) bool { return at.ended < began })
 	usual := max(before.rate(), a.usualFailureRate())
 	pod := api.ObjectRef{Kind: "Pod", Namespace: a.workload().Namespace, Name: d.removal.Pod}.String()
 
@@ -140,7 +140,7 @@ func (a *Analysis) judgeDisruption(result *api.Result, sound bool) {
 	}
 }
 
-func (a *Analysis) describeDisruption() *api.Disruption {
+func (a *Analysis) describeDisruption(drain tally) *api.Disruption {
 	removal := a.disruption.removal
 	since := func(m moment) *float64 {
 		if !m.reached {
@@ -149,7 +149,7 @@ func (a *Analysis) describeDisruption() *api.Disruption {
 		return secondsPtr(m.at - removal.Sent)
 	}
 	return &api.Disruption{
-		Pod: removal.Pod, AtSeconds: seconds(removal.Sent - a.measured().start()), Failed: a.tally(a.drained()).failed,
+		Pod: removal.Pod, AtSeconds: seconds(removal.Sent - a.measured().start()), Failed: drain.failed,
 		EndpointRemovedSeconds: since(a.endpointRemoved()), ExitedSeconds: since(a.pods.exits[removal.UID]),
 	}
 }
